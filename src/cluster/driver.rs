@@ -1,0 +1,269 @@
+//! What all clusterers share: restarts, the two alternating steps, repair and stopping.
+
+use std::ops::Range;
+
+use super::points::{CHUNK, Points};
+use super::seeding::Seeding;
+use super::tally::{Tally, UNASSIGNED};
+use crate::{Result, Runtime};
+
+/// Cells that one pass must have for its chunks to be worth a second thread.
+const WORTH_A_THREAD: usize = 1 << 21;
+
+/// Settings that all clusterers share.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The number of clusters.
+    pub clusters: usize,
+    /// The number of starts, of which the best is kept.
+    pub restarts: usize,
+    /// The most updates of the centres per start.
+    pub max_iterations: usize,
+    /// Stop once the centres' squared movement is at most this times the mean variance.
+    pub tolerance: f64,
+    /// How starts are made.
+    pub seeding: Seeding,
+    /// Decides the result, on any number of threads.
+    pub seed: u64,
+}
+
+/// The labels and costs of one chunk. Entries past its end mean nothing.
+pub struct Assignment {
+    pub labels: [u32; CHUNK],
+    pub costs: [f64; CHUNK],
+}
+
+impl Assignment {
+    pub fn new() -> Self {
+        Self { labels: [0; CHUNK], costs: [0.0; CHUNK] }
+    }
+}
+
+/// What sets one clusterer apart. Centres are given one after another.
+pub trait Algorithm: Sync {
+    /// What it learns beside the centres.
+    type Learnt: Clone + Send + Sync;
+
+    fn points(&self) -> &Points<'_>;
+
+    /// Assigns a chunk by what has been learnt, or else by the distance to the centres alone.
+    fn assign(
+        &self,
+        centres: &[f64],
+        learnt: Option<&Self::Learnt>,
+        chunk: &Range<usize>,
+        out: &mut Assignment,
+        runtime: &Runtime,
+    ) -> Result<()>;
+
+    fn learn(&self, centres: &[f64], tally: &Tally, runtime: &Runtime) -> Result<Self::Learnt>;
+
+    /// Makes `cluster`, whose centre now lies on `row`, win that row.
+    fn revive(&self, learnt: &mut Self::Learnt, cluster: usize, row: usize);
+}
+
+/// Runs `work` on each chunk of `points`, on all threads if a pass over `centres` is long enough.
+pub fn each_chunk<I: Send, T: Send>(
+    points: &Points,
+    centres: &[f64],
+    items: impl ExactSizeIterator<Item = I> + Send,
+    runtime: &Runtime,
+    work: impl Fn(Range<usize>, I, &mut Assignment) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let per_task = (WORTH_A_THREAD / (CHUNK * centres.len().max(16))).max(1);
+    let mut chunks = points.chunks().zip(items);
+    let tasks: Vec<Vec<_>> = (0..chunks.len().div_ceil(per_task))
+        .map(|_| chunks.by_ref().take(per_task).collect())
+        .collect();
+    let done = runtime.map(tasks, |chunks| {
+        let mut scratch = Assignment::new();
+        let results = chunks.into_iter().map(|(chunk, item)| work(chunk, item, &mut scratch));
+        results.collect::<Result<Vec<T>>>()
+    })?;
+    Ok(done.into_iter().flatten().collect())
+}
+
+/// Where one start ended.
+#[derive(Clone)]
+pub struct Outcome<L> {
+    pub centres: Vec<f64>,
+    pub learnt: Option<L>,
+    pub cost: f64,
+    pub iterations: usize,
+    settled: bool,
+}
+
+/// A start in progress: the labels are always those that the centres give.
+pub struct Run<L> {
+    pub outcome: Outcome<L>,
+    pub labels: Vec<u32>,
+    pub tally: Tally,
+}
+
+pub struct Driver<'a, A> {
+    pub algorithm: &'a A,
+    pub options: &'a Options,
+    /// The table's own mean or mode, which stands in where a centre has no value.
+    pub overall: &'a [f64],
+    /// The squared movement of the centres at which a start ends.
+    pub least_movement: f64,
+}
+
+impl<A: Algorithm> Driver<'_, A> {
+    /// The best of the numbered starts, and of one from `warm`.
+    pub fn best_of(
+        &self,
+        starts: Range<usize>,
+        warm: Option<&[f64]>,
+        runtime: &Runtime,
+    ) -> Result<Outcome<A::Learnt>> {
+        let start = |number: usize| {
+            let centres = match warm {
+                Some(centres) if number == starts.end => centres.to_vec(),
+                _ => self.seed(number, runtime)?,
+            };
+            let outcome =
+                Outcome { centres, learnt: None, cost: 0.0, iterations: 0, settled: false };
+            let outcome = self.iterate(outcome, runtime)?.outcome;
+            runtime.advance(1);
+            Ok(outcome)
+        };
+        // Whole starts share the threads best; those left over share out their passes instead.
+        let end = starts.end + usize::from(warm.is_some());
+        let small = self.algorithm.points().rows() < 16 * CHUNK;
+        let left_over = if small { 0 } else { (end - starts.start) % runtime.threads() };
+        let mut outcomes = runtime.map(starts.start..end - left_over, start)?;
+        for number in end - left_over..end {
+            outcomes.push(start(number)?);
+        }
+        let cheaper =
+            |best: Outcome<_>, next: Outcome<_>| if next.cost < best.cost { next } else { best };
+        let none = || crate::Error::Invalid("n_init must be at least 1".into());
+        outcomes.into_iter().reduce(cheaper).ok_or_else(none)
+    }
+
+    /// Labels the rows of an outcome. Totals that were kept up by adding and subtracting carry
+    /// rounding, so a settled outcome is settled once more from fresh ones.
+    pub fn finish(&self, outcome: Outcome<A::Learnt>, runtime: &Runtime) -> Result<Run<A::Learnt>> {
+        let iterations = outcome.iterations;
+        let left = if outcome.settled { iterations - 1 } else { self.options.max_iterations };
+        let mut run = self.iterate(Outcome { iterations: left, ..outcome }, runtime)?;
+        // As scikit-learn counts: the assignment that changed nothing is an iteration too.
+        let counted = if run.outcome.settled { run.outcome.iterations + 1 } else { iterations };
+        run.outcome.iterations = counted.min(self.options.max_iterations);
+        Ok(run)
+    }
+
+    fn iterate(&self, outcome: Outcome<A::Learnt>, runtime: &Runtime) -> Result<Run<A::Learnt>> {
+        let points = self.algorithm.points();
+        let mut run = Run {
+            outcome: Outcome { settled: false, ..outcome },
+            labels: vec![UNASSIGNED; points.rows()],
+            tally: Tally::new(&points.axes, self.options.clusters),
+        };
+        self.assign_and_repair(&mut run, runtime)?;
+        while run.outcome.iterations < self.options.max_iterations {
+            run.outcome.iterations += 1;
+            let movement = self.update(&mut run, runtime)?;
+            run.outcome.settled = self.assign_and_repair(&mut run, runtime)? == 0;
+            if run.outcome.settled || movement < self.least_movement {
+                break;
+            }
+        }
+        Ok(run)
+    }
+
+    /// Moves the centres to their rows, and returns the squared movement. A changed mode counts
+    /// as infinite.
+    fn update(&self, run: &mut Run<A::Learnt>, runtime: &Runtime) -> Result<f64> {
+        let axes = &self.algorithm.points().axes;
+        let mut movement = 0.0;
+        for (cluster, centre) in run.outcome.centres.chunks_mut(axes.len()).enumerate() {
+            for (column, (value, axis)) in centre.iter_mut().zip(axes).enumerate() {
+                let moved = run.tally.centre(cluster, column).unwrap_or(self.overall[column]);
+                if axis.weight > 0.0 && moved != *value {
+                    movement +=
+                        if axis.is_numeric() { (moved - *value).powi(2) } else { f64::INFINITY };
+                }
+                *value = moved;
+            }
+        }
+        run.outcome.learnt =
+            Some(self.algorithm.learn(&run.outcome.centres, &run.tally, runtime)?);
+        Ok(movement)
+    }
+
+    /// Returns how many rows moved. An empty cluster takes the row furthest from any centre.
+    fn assign_and_repair(&self, run: &mut Run<A::Learnt>, runtime: &Runtime) -> Result<usize> {
+        let mut moved = self.assign(run, runtime)?;
+        // A revived cluster can empty another, though hardly ever more than once.
+        for _ in 0..4 * self.options.clusters {
+            let Some(cluster) = run.tally.first_empty() else { break };
+            let Some(row) = self.furthest_row(&run.outcome.centres, runtime)? else { break };
+            let width = self.overall.len();
+            run.outcome.centres[cluster * width..][..width].copy_from_slice(&self.centre_on(row));
+            if let Some(learnt) = &mut run.outcome.learnt {
+                self.algorithm.revive(learnt, cluster, row);
+            }
+            moved += self.assign(run, runtime)?;
+        }
+        Ok(moved)
+    }
+
+    fn assign(&self, run: &mut Run<A::Learnt>, runtime: &Runtime) -> Result<usize> {
+        let (points, Outcome { centres, learnt, .. }) = (self.algorithm.points(), &run.outcome);
+        let passes = each_chunk(
+            points,
+            centres,
+            run.labels.chunks_mut(CHUNK),
+            runtime,
+            |chunk, labels, out| {
+                self.algorithm.assign(centres, learnt.as_ref(), &chunk, out, runtime)?;
+                let mut moves = Vec::new();
+                let groups =
+                    labels.chunks(32).zip(out.labels.chunks(32)).zip(chunk.clone().step_by(32));
+                for ((old, new), first) in groups {
+                    if old.iter().zip(new).fold(0, |any, (old, new)| any | (old ^ new)) != 0 {
+                        let rows = (first as u32..).zip(old.iter().zip(new));
+                        moves.extend(
+                            rows.filter(|(_, (old, new))| old != new)
+                                .map(|(row, (&old, _))| (row, old)),
+                        );
+                    }
+                }
+                labels.copy_from_slice(&out.labels[..chunk.len()]);
+                Ok((points.weighted_sum(&chunk, &out.costs), moves))
+            },
+        )?;
+        run.outcome.cost = passes.iter().map(|pass| pass.0).sum();
+        for (_, moves) in &passes {
+            runtime.check()?;
+            for &(row, from) in moves {
+                run.tally.shift(points, row as usize, from, run.labels[row as usize]);
+            }
+        }
+        Ok(passes.iter().map(|pass| pass.1.len()).sum())
+    }
+
+    /// The first of the rows furthest from their nearest centre, unless all lie on one.
+    pub fn furthest_row(&self, centres: &[f64], runtime: &Runtime) -> Result<Option<usize>> {
+        let points = self.algorithm.points();
+        let further =
+            |a: (f64, Option<usize>), b: (f64, Option<usize>)| if b.0 > a.0 { b } else { a };
+        let furthest = each_chunk(points, centres, points.chunks(), runtime, |chunk, _, out| {
+            self.algorithm.assign(centres, None, &chunk, out, runtime)?;
+            Ok(out.costs.iter().copied().zip(chunk.map(Some)).fold((0.0, None), further))
+        })?;
+        Ok(furthest.into_iter().fold((0.0, None), further).1)
+    }
+
+    pub fn centre_on(&self, row: usize) -> Vec<f64> {
+        self.completed(self.algorithm.points().row(row))
+    }
+
+    /// Fills the gaps of one or more centres.
+    pub fn completed(&self, cells: impl Iterator<Item = f64>) -> Vec<f64> {
+        let cells = cells.zip(self.overall.iter().cycle());
+        cells.map(|(cell, &overall)| if cell.is_nan() { overall } else { cell }).collect()
+    }
+}

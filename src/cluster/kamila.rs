@@ -1,0 +1,285 @@
+//! KAMILA (Foss, Markatou, Ray and Heching 2016): a row joins the cluster with the highest sum of
+//! a spherical log-density and multinomial log-probabilities.
+
+use std::ops::Range;
+
+use super::density::{Bandwidth, Moments, RadialDensity};
+use super::driver::{Algorithm, Assignment, each_chunk};
+use super::points::{CHUNK, Points};
+use super::prototypes::Prototypes;
+use super::tally::Tally;
+use crate::kernel::centres::{self, Highest};
+use crate::kernel::strips::{STRIP, Strip};
+use crate::kernel::sums::sum_rows;
+use crate::kernel::{Aligned, Simd, dispatch};
+use crate::{Result, Runtime};
+
+/// Keeps the logarithm finite without smoothing.
+const LEAST_PROBABILITY: f64 = 1e-12;
+/// What a mismatch costs while seeding: the mean squared difference of a standardised column.
+const SEEDING_GAMMA: f64 = 2.0;
+
+/// What KAMILA learns beside its centres.
+#[derive(Clone, Debug)]
+pub struct Mixture {
+    /// By nominal column, then level, then cluster.
+    pub log_probabilities: Vec<f64>,
+    /// Shared by all clusters.
+    pub density: RadialDensity,
+}
+
+/// A mixture with its log-probabilities laid out for summing.
+#[derive(Clone)]
+pub struct Learnt {
+    pub mixture: Mixture,
+    /// Times the column's weight, with each level's clusters padded to whole vectors. A row of
+    /// zeros follows, for missing cells and unseen levels.
+    table: Vec<f64>,
+}
+
+pub struct Kamila<'a> {
+    points: &'a Points<'a>,
+    clusters: usize,
+    smoothing: f64,
+    bandwidth: Bandwidth,
+    seeding: Prototypes<'a>,
+    numbers: Prototypes<'a>,
+    /// Per row, what scales its squared radius up to all numeric columns; 0 without any number.
+    upscaling: Vec<Strip>,
+    /// By row, then counted nominal column: where its level starts in [`Learnt::table`].
+    level_starts: Vec<usize>,
+}
+
+impl<'a> Kamila<'a> {
+    pub fn new(points: &'a Points, clusters: usize, smoothing: f64, bandwidth: Bandwidth) -> Self {
+        let (seeding, numbers) =
+            (Prototypes::new(points, SEEDING_GAMMA, None), Prototypes::new(points, 0.0, None));
+        let axes = &points.axes;
+        let firsts: Vec<usize> = axes
+            .iter()
+            .scan(0, |next, axis| Some(std::mem::replace(next, *next + axis.levels)))
+            .collect();
+        let zeros: usize = axes.iter().map(|axis| axis.levels).sum();
+        let all: f64 = numbers.terms.numeric.iter().map(|&column| axes[column].weight).sum();
+        let (mut upscaling, mut level_starts) = (Vec::new(), Vec::new());
+        for strip in points.strips(&(0..points.rows())) {
+            upscaling.push(Aligned(std::array::from_fn(|lane| {
+                let observed =
+                    numbers.terms.numeric.iter().filter(|&&column| !strip[column].0[lane].is_nan());
+                observed
+                    .map(|&column| axes[column].weight)
+                    .reduce(|a, b| a + b)
+                    .map_or(0.0, |weight| all / weight)
+            })));
+            for lane in 0..STRIP {
+                level_starts.extend(seeding.terms.nominal.iter().map(|&(column, _)| {
+                    let code = strip[column].0[lane];
+                    let known = code < axes[column].levels as f64;
+                    clusters.next_multiple_of(8)
+                        * if known { firsts[column] + code as usize } else { zeros }
+                }));
+            }
+        }
+        Self { points, clusters, smoothing, bandwidth, seeding, numbers, upscaling, level_starts }
+    }
+
+    pub fn lay_out(&self, mixture: Mixture) -> Learnt {
+        let padded = self.clusters.next_multiple_of(8);
+        let weights =
+            self.points.axes.iter().flat_map(|axis| std::iter::repeat_n(axis.weight, axis.levels));
+        let mut table = Vec::new();
+        for (level, weight) in mixture.log_probabilities.chunks(self.clusters).zip(weights) {
+            table.extend(level.iter().map(|value| value * weight));
+            table.resize(table.len().next_multiple_of(padded), 0.0);
+        }
+        table.resize(table.len() + padded, 0.0);
+        Learnt { mixture, table }
+    }
+
+    /// Calls `each` with every cluster's scores and radii for the strip that starts at `first`.
+    #[inline(always)]
+    fn score<S: Simd>(
+        &self,
+        simd: S,
+        (centres, learnt): (&[f64], &Learnt),
+        (first, strip): (usize, &[Strip]),
+        categorical: &mut [f64],
+        mut each: impl FnMut(usize, &[f64; STRIP], &[f64; STRIP]),
+    ) {
+        let (nominal, padded) = (self.seeding.terms.nominal.len(), categorical.len() / STRIP);
+        if nominal > 0 {
+            let starts = self.level_starts[first * nominal..].chunks_exact(nominal);
+            for (sums, starts) in categorical.chunks_exact_mut(padded).zip(starts) {
+                sum_rows(&learnt.table, starts, sums);
+            }
+        }
+        let upscaling = &self.upscaling[first / STRIP].0;
+        for (cluster, centre) in centres.chunks_exact(strip.len()).enumerate() {
+            let radii = centres::radii(
+                simd,
+                &centres::costs(simd, &self.numbers.terms, strip, centre),
+                upscaling,
+            );
+            let mut scores = learnt.mixture.density.at(&radii);
+            for ((score, sums), &factor) in
+                scores.iter_mut().zip(categorical.chunks_exact(padded)).zip(upscaling)
+            {
+                *score = sums[cluster] + if factor > 0.0 { *score } else { 0.0 };
+            }
+            each(cluster, &scores, &radii);
+        }
+    }
+
+    fn scratch(&self) -> Vec<f64> {
+        vec![0.0; STRIP * self.clusters.next_multiple_of(8)]
+    }
+
+    /// Writes the scores of a chunk, by row and then cluster.
+    pub fn scores(
+        &self,
+        centres: &[f64],
+        learnt: &Learnt,
+        chunk: &Range<usize>,
+        out: &mut [f64],
+        runtime: &Runtime,
+    ) {
+        let mut scratch = self.scratch();
+        let strips = chunk.clone().step_by(STRIP).zip(self.points.strips(chunk));
+        for (strip, out) in strips.zip(out.chunks_mut(STRIP * self.clusters)) {
+            dispatch!(runtime.level(), simd => self.score(simd, (centres, learnt), strip, &mut scratch, |cluster, scores, _| {
+                out.chunks_mut(self.clusters).zip(scores).for_each(|(row, &score)| row[cluster] = score);
+            }));
+        }
+    }
+
+    fn density(&self, centres: &[f64], runtime: &Runtime) -> Result<RadialDensity> {
+        let (points, dimensions) = (self.points, self.numbers.terms.numeric.len());
+        let mut radii = vec![0.0; if dimensions > 0 { points.rows() } else { 0 }];
+        let weight = |row: usize| {
+            if self.upscaling[row / STRIP].0[row % STRIP] > 0.0 { points.weight(row) } else { 0.0 }
+        };
+        let parts = each_chunk(
+            points,
+            centres,
+            radii.chunks_mut(CHUNK),
+            runtime,
+            |chunk, radii, out| {
+                self.numbers.assign(centres, None, &chunk, out, runtime)?;
+                let upscaling = &self.upscaling[chunk.start / STRIP..];
+                let mut largest = [0.0; STRIP];
+                let strips =
+                    radii.chunks_mut(STRIP).zip(out.costs.as_chunks_mut().0).zip(upscaling);
+                dispatch!(runtime.level(), simd => for ((radii, squares), factors) in strips {
+                    radii.copy_from_slice(&centres::radii(simd, squares, &factors.0)[..radii.len()]);
+                    for ((square, &radius), largest) in squares.iter_mut().zip(&*radii).zip(&mut largest) {
+                        *square = radius * radius;
+                        *largest = if radius > *largest { radius } else { *largest };
+                    }
+                });
+                let squares = points.weighted_sum(&chunk, &out.costs);
+                for (counts, factors) in
+                    out.costs.as_chunks_mut::<STRIP>().0.iter_mut().zip(upscaling)
+                {
+                    *counts = factors.0.map(|factor| if factor > 0.0 { 1.0 } else { 0.0 });
+                }
+                Ok(Moments {
+                    weight: points.weighted_sum(&chunk, &out.costs),
+                    sum: points.weighted_sum(&chunk, radii),
+                    squares,
+                    largest: largest.into_iter().fold(0.0, f64::max),
+                })
+            },
+        )?;
+        let moments = parts.iter().fold(Moments::default(), |a, b| Moments {
+            weight: a.weight + b.weight,
+            sum: a.sum + b.sum,
+            squares: a.squares + b.squares,
+            largest: a.largest.max(b.largest),
+        });
+        let weighted = radii.iter().enumerate().map(|(row, &radius)| (radius, weight(row)));
+        Ok(RadialDensity::estimate(weighted, moments, dimensions, self.bandwidth))
+    }
+}
+
+impl Algorithm for Kamila<'_> {
+    type Learnt = Learnt;
+
+    fn points(&self) -> &Points<'_> {
+        self.points
+    }
+
+    fn assign(
+        &self,
+        centres: &[f64],
+        learnt: Option<&Learnt>,
+        chunk: &Range<usize>,
+        out: &mut Assignment,
+        runtime: &Runtime,
+    ) -> Result<()> {
+        let Some(learnt) = learnt else {
+            return self.seeding.assign(centres, None, chunk, out, runtime);
+        };
+        let mut scratch = self.scratch();
+        let strips = chunk.clone().step_by(STRIP).zip(self.points.strips(chunk));
+        let outs = out
+            .labels
+            .as_chunks_mut::<STRIP>()
+            .0
+            .iter_mut()
+            .zip(out.costs.as_chunks_mut::<STRIP>().0);
+        dispatch!(runtime.level(), simd => for (strip, (labels, costs)) in strips.zip(outs) {
+            let mut highest = Highest::new(simd);
+            self.score(simd, (centres, learnt), strip, &mut scratch, #[inline(always)] |cluster, scores, radii| {
+                highest.include(simd, cluster, scores, radii);
+            });
+            (*labels, *costs) = highest.finish();
+            costs.iter_mut().for_each(|score| *score = -*score);
+        });
+        Ok(())
+    }
+
+    fn learn(&self, centres: &[f64], tally: &Tally, runtime: &Runtime) -> Result<Learnt> {
+        let mut log_probabilities = Vec::new();
+        for (column, axis) in self.points.axes.iter().enumerate() {
+            let first = log_probabilities.len();
+            log_probabilities.resize(first + axis.levels * self.clusters, 0.0);
+            for cluster in (0..self.clusters).filter(|_| !axis.is_numeric()) {
+                let smoothed = tally
+                    .totals(cluster, column)
+                    .iter()
+                    .map(|count| count.max(0.0) + self.smoothing);
+                let total: f64 = smoothed.clone().sum();
+                let logarithm = |count: f64| match total > 0.0 {
+                    true => (count / total).max(LEAST_PROBABILITY).ln(),
+                    false => -(axis.levels as f64).ln(),
+                };
+                // With many levels, most are absent from any one cluster.
+                let absent = logarithm(self.smoothing);
+                for (value, count) in log_probabilities[first + cluster..]
+                    .iter_mut()
+                    .step_by(self.clusters)
+                    .zip(smoothed)
+                {
+                    *value = if count == self.smoothing { absent } else { logarithm(count) };
+                }
+            }
+        }
+        Ok(self.lay_out(Mixture { log_probabilities, density: self.density(centres, runtime)? }))
+    }
+
+    fn revive(&self, learnt: &mut Learnt, cluster: usize, row: usize) {
+        // Smoothed counts of one row could lose it to a large cluster; certainty cannot.
+        let mut mixture = learnt.mixture.clone();
+        let mut values = mixture.log_probabilities.iter_mut().skip(cluster).step_by(self.clusters);
+        for (axis, code) in self.points.axes.iter().zip(self.points.row(row)) {
+            for (level, value) in values.by_ref().take(axis.levels).enumerate() {
+                *value = match code < axis.levels as f64 {
+                    true if level as f64 == code => 0.0,
+                    true => LEAST_PROBABILITY.ln(),
+                    false => -(axis.levels as f64).ln(),
+                };
+            }
+        }
+        *learnt = self.lay_out(mixture);
+    }
+}

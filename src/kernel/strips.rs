@@ -1,0 +1,164 @@
+//! Exact distances from one query to a strip of rows.
+
+use std::ops::Range;
+
+use fearless_simd::{f64x8, prelude::*};
+
+use super::{Aligned, Real};
+use crate::metric::{Metric, Rule};
+use crate::table::Table;
+
+const VECTORS: usize = 4;
+/// The rows whose running sums stay in registers across all columns.
+pub const STRIP: usize = 8 * VECTORS;
+/// A tile should stay in the first-level cache while a batch of queries passes over it.
+const TILE_BYTES: usize = 24 << 10;
+
+/// One column of one strip.
+pub type Strip = Aligned<f64, STRIP>;
+pub(super) type Vectors<S> = [f64x8<S>; VECTORS];
+
+#[inline(always)]
+pub(super) fn load<S: Simd>(simd: S, strip: &[f64; STRIP]) -> Vectors<S> {
+    let mut vectors = [f64x8::splat(simd, 0.0); VECTORS];
+    for (vector, cells) in vectors.iter_mut().zip(strip.as_chunks().0) {
+        *vector = f64x8::load_array_ref(simd, cells);
+    }
+    vectors
+}
+
+#[inline(always)]
+pub(super) fn store<S: Simd>(vectors: Vectors<S>) -> [f64; STRIP] {
+    let mut strip = [0.0; STRIP];
+    for (vector, cells) in vectors.iter().zip(strip.as_chunks_mut().0) {
+        vector.store_array(cells);
+    }
+    strip
+}
+
+/// Consecutive rows of a table, strip after strip, each with its columns in term order.
+pub struct Tile<'a> {
+    metric: &'a Metric,
+    strips: Vec<Strip>,
+    plain: bool,
+}
+
+impl<'a> Tile<'a> {
+    pub fn new(metric: &'a Metric) -> Self {
+        Self { metric, strips: Vec::new(), plain: true }
+    }
+
+    /// The number of rows that a tile should hold.
+    pub fn rows(metric: &Metric) -> usize {
+        (TILE_BYTES / size_of::<Strip>() / metric.terms().len()).max(1) * STRIP
+    }
+
+    #[inline(always)]
+    pub fn fill(&mut self, table: Table, rows: Range<usize>) {
+        let terms = self.metric.terms();
+        let strips = rows.len().div_ceil(STRIP) * terms.len();
+        self.strips.resize(strips, Aligned([0.0; STRIP]));
+        self.plain = true;
+        for (slot, term) in terms.iter().enumerate() {
+            let cells = &table.column(term.column)[rows.clone()];
+            self.plain &= self.metric.is_plain(cells);
+            let (whole, rest) = cells.as_chunks::<STRIP>();
+            for (position, cells) in whole.iter().enumerate() {
+                self.strips[position * terms.len() + slot].0 = *cells;
+            }
+            if let Some(last) = self.strips.get_mut(whole.len() * terms.len() + slot) {
+                last.0[..rest.len()].copy_from_slice(rest);
+            }
+        }
+    }
+
+    /// Writes the distances to the tile's first `out.len()` rows.
+    #[inline(always)]
+    pub fn distances<S: Simd, T: Real>(&self, simd: S, query: &[f64], out: &mut [T]) {
+        let plain = self.plain && self.metric.is_plain(query);
+        let strips = self.strips.chunks_exact(query.len());
+        for (strip, out) in strips.zip(out.chunks_mut(STRIP)) {
+            let distances = store(match plain {
+                true => plain_distances(simd, self.metric, query, strip),
+                false => any_distances(simd, self.metric, query, strip),
+            });
+            match out.first_chunk_mut::<STRIP>() {
+                Some(whole) => convert(&distances, whole),
+                None => convert(&distances, out),
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn convert<T: Real>(distances: &[f64], out: &mut [T]) {
+    for (out, &distance) in out.iter_mut().zip(distances) {
+        *out = T::from_f64(distance);
+    }
+}
+
+#[inline(always)]
+fn plain_distances<S: Simd>(
+    simd: S,
+    metric: &Metric,
+    query: &[f64],
+    strip: &[Strip],
+) -> Vectors<S> {
+    let mut costs = [f64x8::splat(simd, 0.0); VECTORS];
+    for ((term, &value), cells) in metric.terms().iter().zip(query).zip(strip) {
+        let cells = load(simd, &cells.0);
+        if term.rule == Rule::Difference {
+            for (cost, cell) in costs.iter_mut().zip(cells) {
+                *cost += (cell - value).abs() * term.cost;
+            }
+        } else {
+            for (cost, cell) in costs.iter_mut().zip(cells) {
+                *cost = cell.simd_eq(value).select(*cost, *cost + term.cost);
+            }
+        }
+    }
+    for cost in &mut costs {
+        *cost /= metric.total_weight();
+    }
+    costs
+}
+
+#[inline(always)]
+fn any_distances<S: Simd>(simd: S, metric: &Metric, query: &[f64], strip: &[Strip]) -> Vectors<S> {
+    let zero = f64x8::splat(simd, 0.0);
+    let (mut costs, mut weights) = ([zero; VECTORS], [zero; VECTORS]);
+    for ((term, &value), cells) in metric.terms().iter().zip(query).zip(strip) {
+        let sums = costs.iter_mut().zip(&mut weights).zip(load(simd, &cells.0));
+        // A gap adds nothing under Gower's rule; the other rules are rare enough to go second.
+        if value.is_nan() {
+        } else if term.rule == Rule::Difference {
+            for ((cost, weight), cell) in sums {
+                let observed = cell.simd_eq(cell);
+                *cost = observed.select(*cost + (cell - value).abs() * term.cost, *cost);
+                *weight = observed.select(*weight + term.weight, *weight);
+            }
+        } else {
+            // Two absences are skipped by comparing with a value that only presence exceeds.
+            let absent = term.rule == Rule::Presence && value == 0.0;
+            let floor = if absent { 0.0 } else { f64::NEG_INFINITY };
+            for ((cost, weight), cell) in sums {
+                let differs = cell.simd_lt(value) | cell.simd_gt(value);
+                *cost = differs.select(*cost + term.cost, *cost);
+                *weight = cell.simd_gt(floor).select(*weight + term.weight, *weight);
+            }
+        }
+        if term.gap_cost > 0.0 || term.gap_weight > 0.0 {
+            for ((cost, weight), cell) in
+                costs.iter_mut().zip(&mut weights).zip(load(simd, &cells.0))
+            {
+                let gap = cell.is_nan() | f64x8::splat(simd, value).is_nan();
+                *cost = gap.select(*cost + term.gap_cost, *cost);
+                *weight = gap.select(*weight + term.gap_weight, *weight);
+            }
+        }
+    }
+    for (cost, weight) in costs.iter_mut().zip(weights) {
+        *cost /= weight;
+    }
+    costs
+}

@@ -1,0 +1,215 @@
+//! The tree under Euclidean distance.
+
+use ndarray::ArrayViewMut2;
+
+use super::answer::{KNearest, Queries, Question, Radius, Ragged, Work};
+use super::partition::Child;
+use super::tree::{Body, Geometry, LEAVES_PER_TASK, Query, Traversal};
+use crate::error::require;
+use crate::kernel::boxes::{FAN_OUT, euclidean_bounds, squared_distances};
+use crate::kernel::lanes::Key;
+use crate::kernel::screen::LEAF;
+use crate::kernel::strips::{STRIP, Strip};
+use crate::kernel::{Aligned, Simd};
+use crate::{Column, Kind, Metric, Missing, Result, Runtime, Table};
+
+/// Squares of larger coordinates could overflow.
+const MAX_COORDINATE: f64 = 1e150;
+const STRIPS_PER_LEAF: usize = LEAF / STRIP;
+
+/// A node of a [`BallTree`].
+#[derive(Clone, Debug)]
+pub struct Ball {
+    /// 0 for the root.
+    pub depth: usize,
+    /// The number of points under the node.
+    pub points: usize,
+    /// Their mean.
+    pub centre: Vec<f64>,
+    /// The distance of the furthest from the centre.
+    pub radius: f64,
+}
+
+/// An exact Euclidean index. Each node is bounded by a ball and by a box.
+#[derive(Debug)]
+pub struct BallTree {
+    body: Body,
+    /// By leaf, then strip, then dimension.
+    strips: Vec<Strip>,
+    /// By node, then dimension.
+    centres: Vec<[f64; FAN_OUT]>,
+    radii: Vec<[f64; FAN_OUT]>,
+}
+
+fn require_coordinates(points: Table) -> Result<()> {
+    for dimension in 0..points.columns() {
+        for (point, value) in points.column(dimension).iter().enumerate() {
+            require!(
+                value.abs() <= MAX_COORDINATE,
+                "point {point} has {value:e} in dimension {dimension}; \
+                 coordinates must be numbers within ±{MAX_COORDINATE:e}"
+            );
+        }
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).fold(0.0, |sum, (a, b)| sum + (a - b) * (a - b))
+}
+
+/// The ball around the mean of some points, given one after another.
+fn enclose(cells: &[f64], dimensions: usize, depth: usize) -> Ball {
+    let points = cells.chunks_exact(dimensions);
+    let mut centre = vec![0.0; dimensions];
+    for point in points.clone() {
+        centre.iter_mut().zip(point).for_each(|(sum, value)| *sum += value);
+    }
+    centre.iter_mut().for_each(|sum| *sum /= points.len() as f64);
+    let squares = points.clone().map(|point| squared_distance(point, &centre));
+    Ball { depth, points: points.len(), radius: squares.fold(0.0, f64::max).sqrt(), centre }
+}
+
+impl BallTree {
+    /// Indexes the rows of `points`.
+    pub fn new(points: Table, runtime: &Runtime) -> Result<Self> {
+        let dimensions = points.columns();
+        require!(points.rows() > 0 && dimensions > 0, "a BallTree needs at least one point");
+        require_coordinates(points)?;
+        // The build cuts where an unweighted metric sees the greatest spread.
+        let axis = Column {
+            kind: Kind::Numeric,
+            weight: 1.0,
+            low: 0.0,
+            range: 1.0,
+            levels: 0,
+            expected: 0.0,
+        };
+        let axes = Metric::new(vec![axis; dimensions], Missing::Skip)?;
+        let body = Body::new(&axes, points, (0..points.rows() as u32).collect(), runtime)?;
+
+        let (leaves, per_leaf) = (&body.shape.leaves, STRIPS_PER_LEAF * dimensions);
+        let mut strips = vec![Aligned([0.0; STRIP]); leaves.len() * per_leaf];
+        let tasks =
+            leaves.chunks(LEAVES_PER_TASK).zip(strips.chunks_mut(LEAVES_PER_TASK * per_leaf));
+        runtime.for_each(tasks, |(leaves, strips)| {
+            for (leaf, strips) in leaves.iter().zip(strips.chunks_mut(per_leaf)) {
+                for (lane, point) in body.cells_of(leaf).chunks_exact(dimensions).enumerate() {
+                    for (strip, &value) in strips[lane / STRIP * dimensions..].iter_mut().zip(point)
+                    {
+                        strip.0[lane % STRIP] = value;
+                    }
+                }
+            }
+            Ok(())
+        })?;
+
+        let nodes = &body.shape.nodes;
+        let mut centres = vec![[0.0; FAN_OUT]; nodes.len() * dimensions];
+        let radii =
+            runtime.map(nodes.iter().zip(centres.chunks_mut(dimensions)), |(node, centres)| {
+                let mut radii = [0.0; FAN_OUT];
+                for (lane, child) in node.children().iter().enumerate() {
+                    let ball = enclose(body.cells_of(child), dimensions, 0);
+                    radii[lane] = ball.radius;
+                    centres
+                        .iter_mut()
+                        .zip(ball.centre)
+                        .for_each(|(lanes, value)| lanes[lane] = value);
+                }
+                Ok(radii)
+            })?;
+        Ok(Self { body, strips, centres, radii })
+    }
+
+    /// As [`Search::nearest`](super::Search::nearest).
+    pub fn nearest<'out>(
+        &self,
+        points: Table,
+        distances: ArrayViewMut2<'out, f64>,
+        indices: ArrayViewMut2<'out, i64>,
+        runtime: &Runtime,
+    ) -> Result<Work> {
+        self.ask(KNearest::new(Queries::new(points), distances, indices, None)?, points, runtime)
+    }
+
+    /// The indexed points within `radius` of each of `points`, inclusive.
+    pub fn within(&self, points: Table, radius: f64, runtime: &Runtime) -> Result<Ragged> {
+        self.ask(Radius::new(radius)?, points, runtime)
+    }
+
+    fn ask<Q: Question>(&self, question: Q, points: Table, runtime: &Runtime) -> Result<Q::Answer> {
+        let (found, needed) = (points.columns(), self.body.width());
+        require!(found == needed, "a point has {found} coordinates, but the tree has {needed}");
+        require_coordinates(points)?;
+        let queries = Queries::new(points);
+        let traversal = Traversal::best_for(self, queries, &question, runtime)?;
+        question.answer(&traversal, queries, runtime)
+    }
+
+    /// The nodes down to `max_depth`, each before its children.
+    pub fn balls(&self, max_depth: usize) -> Vec<Ball> {
+        let mut balls = vec![enclose(self.body.cells(), self.body.width(), 0)];
+        let children = |node: u32, depth: usize| {
+            let children = self.body.shape.nodes[node as usize].children().iter().rev();
+            children.filter(move |_| depth <= max_depth).map(move |child| (child, depth))
+        };
+        let mut pending: Vec<(&Child, usize)> = Vec::new();
+        if self.body.shape.leaves.len() > 1 {
+            pending.extend(children(0, 1));
+        }
+        while let Some((child, depth)) = pending.pop() {
+            balls.push(enclose(self.body.cells_of(child), self.body.width(), depth));
+            if !child.is_leaf() {
+                pending.extend(children(child.number, depth + 1));
+            }
+        }
+        balls
+    }
+}
+
+impl Geometry for BallTree {
+    type Probe = ();
+    type Key = f64;
+
+    #[inline(always)]
+    fn body(&self) -> &Body {
+        &self.body
+    }
+
+    fn prepare(&self, _: &[f64], (): &mut ()) {}
+
+    #[inline(always)]
+    fn bounds<S: Simd>(&self, simd: S, query: &Query<()>, node: usize) -> [f64; FAN_OUT] {
+        let centres = &self.centres[node * self.body.width()..];
+        euclidean_bounds(simd, query.cells, self.body.extents_of(node), centres, &self.radii[node])
+    }
+
+    #[inline(always)]
+    fn screen<S: Simd>(
+        &self,
+        simd: S,
+        query: &Query<()>,
+        leaf: usize,
+        limit: f64,
+    ) -> ([f64; LEAF], u64) {
+        let mut squares = [0.0; LEAF];
+        for (strip, squares) in squares.as_chunks_mut().0.iter_mut().enumerate() {
+            let first = (leaf * STRIPS_PER_LEAF + strip) * self.body.width();
+            *squares = squared_distances(simd, query.cells, &self.strips[first..]);
+        }
+        (squares, f64::at_most(simd, &squares, self.threshold(&(), limit)))
+    }
+
+    #[inline(always)]
+    fn threshold(&self, (): &(), limit: f64) -> f64 {
+        // Several squares share one rounded root.
+        (limit * limit * (1.0 + 8.0 * f64::EPSILON) + f64::MIN_POSITIVE).min(f64::MAX)
+    }
+
+    #[inline(always)]
+    fn distance(&self, _: &Query<()>, _: usize, square: f64, _: &[f64]) -> f64 {
+        square.sqrt()
+    }
+}

@@ -1,0 +1,22 @@
+//! Exact neighbour search: by a scan for a few queries, and by a tree for many.
+//!
+//! A [finder](answer::Finder) offers rows to a [collector](collect::Collector) per query. All
+//! finders report the definition's bits and break ties by row number, so they give one answer.
+
+mod answer;
+mod ball;
+mod collect;
+mod gower;
+mod impute;
+mod merge;
+mod partition;
+mod scan;
+mod search;
+mod tree;
+
+pub use answer::{Queries, Ragged, Work};
+pub use ball::{Ball, BallTree};
+pub use gower::GowerTree;
+pub use impute::impute;
+pub use merge::{NearestView, merge_nearest};
+pub use search::{QUERIES_WORTH_A_TREE, Search, Strategy};

@@ -1,0 +1,78 @@
+//! The extension module `mixdist._core`: conversions only.
+
+mod cluster;
+mod embedding;
+mod job;
+mod metric;
+mod neighbors;
+mod objects;
+
+use numpy::{Element, PyArray2, PyArrayMethods, PyReadonlyArray2, PyReadwriteArray2};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::{Error, Table};
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Invalid(message) => PyValueError::new_err(message),
+            Error::TooLarge { .. } => PyMemoryError::new_err(error.to_string()),
+            Error::Cancelled => PyKeyboardInterrupt::new_err(()),
+        }
+    }
+}
+
+/// An encoded table, of shape (columns, rows).
+type Cells<'py> = PyReadonlyArray2<'py, f64>;
+
+fn table<'a>(cells: &'a Cells) -> PyResult<Table<'a>> {
+    Ok(Table::new(cells.as_array())?)
+}
+
+fn unknown<T>(what: &str, name: &str) -> PyResult<T> {
+    Err(PyValueError::new_err(format!("unknown {what} {name:?}")))
+}
+
+/// An output array of either float type.
+#[derive(FromPyObject)]
+enum Floats<'py> {
+    Single(PyReadwriteArray2<'py, f32>),
+    Double(PyReadwriteArray2<'py, f64>),
+}
+
+/// An array to be filled. NumPy allocates it, because its huge pages are much faster to touch.
+fn output<'py, T: Element>(
+    py: Python<'py>,
+    shape: (usize, usize),
+) -> PyResult<PyReadwriteArray2<'py, T>> {
+    let bytes = shape.0 as f64 * shape.1 as f64 * size_of::<T>() as f64;
+    let what = format!("a result of {} by {} values", shape.0, shape.1);
+    crate::memory::ensure(bytes, &what, "ask for fewer rows or columns at a time")?;
+    let empty = py.import("numpy")?.call_method1("empty", (shape, numpy::dtype::<T>(py)))?;
+    Ok(empty.cast_into::<PyArray2<T>>()?.readwrite())
+}
+
+#[pymodule]
+mod _core {
+    #[pymodule_export]
+    use super::cluster::{fit_clusters, predict_clusters, silhouette, transform_clusters};
+    #[pymodule_export]
+    use super::embedding::{Embedding, Projection};
+    #[pymodule_export]
+    use super::job::{Job, cores, ensure_memory, simd_levels};
+    #[pymodule_export]
+    use super::metric::{Metric, association, filled_cells, summarize, summarize_groups, weigh};
+    #[pymodule_export]
+    use super::neighbors::{BallTree, Searcher, merge_nearest};
+    #[pymodule_export]
+    use super::objects::factorize;
+
+    #[pymodule_export]
+    const MAX_BINS: usize = crate::embedding::MAX_BINS;
+    #[pymodule_export]
+    const MAX_ROWS: usize = crate::table::MAX_ROWS;
+    #[pymodule_export]
+    #[expect(non_upper_case_globals)]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+}

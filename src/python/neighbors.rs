@@ -1,0 +1,208 @@
+//! The two indexes.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use ndarray::ArrayViewMut2;
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+
+use super::job::Job;
+use super::metric::Metric;
+use super::{Cells, output, table, unknown};
+use crate::neighbors::{
+    self, GowerTree, QUERIES_WORTH_A_TREE, Queries, Ragged, Search, Strategy, Work,
+};
+use crate::{Result, Runtime};
+
+/// Distances, indices, and the counts of nodes, leaves and exact distances.
+type Nearest<'py> = (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray2<i64>>, (usize, usize, usize));
+/// Offsets, distances and indices.
+type Within<'py> =
+    (Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<i64>>);
+
+fn nearest<'py>(
+    py: Python<'py>,
+    shape: (usize, usize),
+    job: &Job,
+    find: impl FnOnce(ArrayViewMut2<f64>, ArrayViewMut2<i64>, &Runtime) -> Result<Work> + Send,
+) -> PyResult<Nearest<'py>> {
+    let what = format!("{} neighbours for each of {} rows", shape.1, shape.0);
+    crate::memory::ensure(
+        16.0 * shape.0 as f64 * shape.1 as f64,
+        &what,
+        "ask for fewer at a time",
+    )?;
+    let (mut distances, mut indices) = (output(py, shape)?, output(py, shape)?);
+    let views = (distances.as_array_mut(), indices.as_array_mut());
+    let work = job.run(py, |runtime| find(views.0, views.1, runtime))?;
+    Ok(((**distances).clone(), (**indices).clone(), (work.nodes, work.leaves, work.distances)))
+}
+
+fn within(py: Python<'_>, found: Ragged) -> Within<'_> {
+    (
+        found.offsets.into_pyarray(py),
+        found.distances.into_pyarray(py),
+        found.indices.into_pyarray(py),
+    )
+}
+
+/// Searches one table. It scans until its queries would have paid for a tree, and then keeps one.
+#[pyclass(frozen, module = "mixdist._core")]
+pub struct Searcher {
+    metric: crate::Metric,
+    reference: Py<PyArray2<f64>>,
+    eligible: Option<Vec<bool>>,
+    tree: OnceLock<GowerTree>,
+    asked: AtomicUsize,
+}
+
+impl Searcher {
+    fn search<'a>(
+        &'a self,
+        reference: crate::Table<'a>,
+        queries: usize,
+        runtime: &Runtime,
+    ) -> Result<Search<'a>> {
+        let eligible = self.eligible.as_deref();
+        if self.tree.get().is_none()
+            && self.asked.fetch_add(queries, Relaxed) + queries >= QUERIES_WORTH_A_TREE
+        {
+            // Built outside the lock, where it can be cancelled and cannot stall a fork.
+            let tree = GowerTree::new(&self.metric, reference, eligible, runtime)?;
+            self.tree.get_or_init(|| tree);
+        }
+        Ok(Search { eligible, tree: self.tree.get(), ..Search::new(&self.metric, reference) })
+    }
+}
+
+fn queries<'a>(given: &'a Option<Cells>, reference: &'a Cells) -> PyResult<Queries<'a>> {
+    Ok(match given {
+        Some(cells) => Queries::new(table(cells)?),
+        None => Queries::own(table(reference)?),
+    })
+}
+
+#[pymethods]
+impl Searcher {
+    #[new]
+    fn new(
+        metric: &Metric,
+        reference: Py<PyArray2<f64>>,
+        eligible: Option<PyReadonlyArray1<bool>>,
+        match_on: Vec<usize>,
+    ) -> PyResult<Self> {
+        Ok(Self {
+            metric: metric.0.matching(&match_on)?,
+            reference,
+            eligible: eligible.map(|marks| marks.to_vec()).transpose()?,
+            tree: OnceLock::new(),
+            asked: AtomicUsize::new(0),
+        })
+    }
+
+    fn build(&self, py: Python, job: &Job) -> PyResult<()> {
+        let reference = self.reference.bind(py).readonly();
+        let reference = table(&reference)?;
+        job.run(py, |runtime| self.search(reference, QUERIES_WORTH_A_TREE, runtime).map(drop))
+    }
+
+    /// Without `rows`, the queries are the searched rows, each without itself.
+    #[pyo3(signature = (rows, k, job, ceilings=None, strategy="auto"))]
+    fn nearest<'py>(
+        &self,
+        py: Python<'py>,
+        rows: Option<Cells>,
+        k: usize,
+        job: &Job,
+        ceilings: Option<PyReadonlyArray1<f64>>,
+        strategy: &str,
+    ) -> PyResult<Nearest<'py>> {
+        let strategy = match strategy {
+            "auto" => Strategy::Auto,
+            "scan" => Strategy::Scan,
+            "walk" => Strategy::Walk,
+            "sweep" => Strategy::Sweep,
+            other => return unknown("strategy", other),
+        };
+        let reference = self.reference.bind(py).readonly();
+        let (queries, reference) = (queries(&rows, &reference)?, table(&reference)?);
+        let ceilings = ceilings.as_ref().map(|ceilings| ceilings.as_slice()).transpose()?;
+        let asked = if strategy == Strategy::Scan { 0 } else { queries.table.rows() };
+        nearest(py, (queries.table.rows(), k), job, |mut distances, mut indices, runtime| {
+            let search = Search { strategy, ..self.search(reference, asked, runtime)? };
+            search.nearest(queries, ceilings, distances.view_mut(), indices.view_mut(), runtime)
+        })
+    }
+
+    fn within<'py>(
+        &self,
+        py: Python<'py>,
+        rows: Option<Cells>,
+        radius: f64,
+        job: &Job,
+    ) -> PyResult<Within<'py>> {
+        let reference = self.reference.bind(py).readonly();
+        let (queries, reference) = (queries(&rows, &reference)?, table(&reference)?);
+        let found = job.run(py, |runtime| {
+            self.search(reference, queries.table.rows(), runtime)?.within(queries, radius, runtime)
+        })?;
+        Ok(within(py, found))
+    }
+
+    fn impute<'py>(
+        &self,
+        rows: Cells<'py>,
+        column: usize,
+        k: usize,
+        job: &Job,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let py = rows.py();
+        let reference = self.reference.bind(py).readonly();
+        let (rows, reference) = (table(&rows)?, table(&reference)?);
+        let values = job.run(py, |runtime| {
+            neighbors::impute(self.search(reference, 0, runtime)?, rows, column, k, runtime)
+        })?;
+        Ok(values.into_pyarray(py))
+    }
+}
+
+#[pyclass(frozen, module = "mixdist._core")]
+pub struct BallTree(neighbors::BallTree);
+
+#[pymethods]
+impl BallTree {
+    #[new]
+    fn new(points: Cells, job: &Job) -> PyResult<Self> {
+        let rows = table(&points)?;
+        job.run(points.py(), |runtime| neighbors::BallTree::new(rows, runtime)).map(Self)
+    }
+
+    fn nearest<'py>(&self, points: Cells<'py>, k: usize, job: &Job) -> PyResult<Nearest<'py>> {
+        let rows = table(&points)?;
+        nearest(points.py(), (rows.rows(), k), job, |mut distances, mut indices, runtime| {
+            self.0.nearest(rows, distances.view_mut(), indices.view_mut(), runtime)
+        })
+    }
+
+    fn within<'py>(&self, points: Cells<'py>, radius: f64, job: &Job) -> PyResult<Within<'py>> {
+        let (py, rows) = (points.py(), table(&points)?);
+        Ok(within(py, job.run(py, |runtime| self.0.within(rows, radius, runtime))?))
+    }
+
+    /// The depth, size, centre and radius of each node.
+    fn balls(&self, max_depth: usize) -> Vec<(usize, usize, Vec<f64>, f64)> {
+        let balls = self.0.balls(max_depth).into_iter();
+        balls.map(|ball| (ball.depth, ball.points, ball.centre, ball.radius)).collect()
+    }
+}
+
+type Answer<'py> = (Cells<'py>, PyReadonlyArray2<'py, i64>);
+type Merged<'py> = (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray2<i64>>);
+
+#[pyfunction]
+pub fn merge_nearest<'py>(py: Python<'py>, a: Answer, b: Answer) -> PyResult<Merged<'py>> {
+    let (a, b) = ((a.0.as_array(), a.1.as_array()), (b.0.as_array(), b.1.as_array()));
+    let (distances, indices) = py.detach(|| neighbors::merge_nearest(a, b))?;
+    Ok((distances.into_pyarray(py), indices.into_pyarray(py)))
+}

@@ -1,0 +1,118 @@
+//! The encoded table, its column statistics and the weights that follow from them.
+
+mod association;
+mod distribution;
+mod summary;
+mod weights;
+
+use ndarray::ArrayView2;
+
+pub use association::association;
+pub(crate) use distribution::Distribution;
+pub use summary::{GroupSummary, Observations, Summary, summarize, summarize_groups};
+pub use weights::{Weighting, weigh};
+
+use crate::error::require;
+use crate::{Error, Result};
+
+/// The most rows that a table may have: row numbers are 32 bits wide.
+pub const MAX_ROWS: usize = i32::MAX as usize;
+
+/// How the cells of a column are compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// By absolute difference over the range.
+    Numeric,
+    /// As numeric, on the positions 0, 1, … of the levels.
+    Ordinal,
+    /// By equality of the level codes 0, 1, ….
+    Nominal,
+    /// As nominal on 0 (absent) and 1 (present), but two absences do not count.
+    Asymmetric,
+}
+
+impl Kind {
+    /// Whether differences have a size.
+    pub fn is_ordered(self) -> bool {
+        matches!(self, Kind::Numeric | Kind::Ordinal)
+    }
+}
+
+/// A borrowed table of `f64` cells, column after column, with NaN for a missing cell.
+///
+/// Numbers keep their own units, so that equal differences give equal distances to the bit.
+#[derive(Clone, Copy, Debug)]
+pub struct Table<'a> {
+    cells: &'a [f64],
+    rows: usize,
+    columns: usize,
+}
+
+impl<'a> Table<'a> {
+    /// Wraps a contiguous array of shape (columns, rows).
+    pub fn new(columns_by_rows: ArrayView2<'a, f64>) -> Result<Self> {
+        let (columns, rows) = columns_by_rows.dim();
+        require!(rows <= MAX_ROWS, "{rows} rows; the limit is {MAX_ROWS}");
+        let cells = columns_by_rows
+            .to_slice()
+            .ok_or_else(|| Error::Invalid("each column must be contiguous in memory".into()))?;
+        Ok(Self { cells, rows, columns })
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// The cells of one column.
+    pub fn column(&self, column: usize) -> &'a [f64] {
+        &self.cells[column * self.rows..][..self.rows]
+    }
+
+    /// One cell.
+    #[inline]
+    pub fn cell(&self, row: usize, column: usize) -> f64 {
+        self.cells[column * self.rows + row]
+    }
+
+    /// The number of filled cells in each row.
+    pub fn filled_cells(&self) -> Vec<u32> {
+        let mut filled = vec![0; self.rows];
+        for column in 0..self.columns {
+            for (count, cell) in filled.iter_mut().zip(self.column(column)) {
+                *count += u32::from(!cell.is_nan());
+            }
+        }
+        filled
+    }
+
+    pub(crate) fn require_columns(&self, expected: usize) -> Result<()> {
+        let found = self.columns;
+        require!(found == expected, "{found} columns, expected {expected}");
+        Ok(())
+    }
+}
+
+/// The rows of each group, in order. A negative label belongs to no group.
+pub(crate) fn rows_by_label(labels: &[i64], rows: usize) -> Result<Vec<Vec<u32>>> {
+    let given = labels.len();
+    require!(given == rows, "{given} labels for {rows} rows");
+    let groups = labels.iter().max().map_or(0, |&last| last.max(-1) as i128 + 1);
+    require!(groups <= rows as i128, "labels must be numbered from 0");
+    let mut members = vec![Vec::new(); groups as usize];
+    for (row, &label) in labels.iter().enumerate().filter(|(_, label)| **label >= 0) {
+        members[label as usize].push(row as u32);
+    }
+    Ok(members)
+}
+
+/// At most `count` evenly spaced items.
+pub(crate) fn evenly<T: Copy>(items: &[T], count: usize) -> impl Iterator<Item = T> + Clone {
+    let count = count.min(items.len());
+    (0..count).map(move |step| items[(2 * step + 1) * items.len() / (2 * count)])
+}
