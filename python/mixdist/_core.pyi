@@ -1,0 +1,132 @@
+from collections.abc import Callable, Sequence
+from typing import Any, final
+
+import numpy as np
+from numpy.typing import NDArray
+from typing_extensions import Self, TypeAlias
+
+from ._arrays import Array, Floats, Integers, Mask
+
+__all__ = [
+    "MAX_BINS",
+    "MAX_ROWS",
+    "BallTree",
+    "Embedding",
+    "Job",
+    "Metric",
+    "Projection",
+    "Searcher",
+    "__version__",
+    "association",
+    "cores",
+    "ensure_memory",
+    "factorize",
+    "filled_cells",
+    "fit_clusters",
+    "merge_nearest",
+    "predict_clusters",
+    "silhouette",
+    "simd_levels",
+    "summarize",
+    "summarize_groups",
+    "transform_clusters",
+    "weigh",
+]
+
+__version__: str
+MAX_BINS: int
+MAX_ROWS: int
+
+_Nearest: TypeAlias = tuple[Floats, Integers, tuple[int, int, int]]
+_Within: TypeAlias = tuple[Integers, Floats, Integers]
+_Cost: TypeAlias = Callable[[Floats], Floats] | None
+
+@final
+class Job:
+    def __new__(
+        cls, threads: int, simd: str | None, progress: Callable[[float], None] | None
+    ) -> Self: ...
+
+@final
+class Metric:
+    def __new__(
+        cls, columns: Sequence[tuple[str, float, float, float, int, float]], missing: str
+    ) -> Self: ...
+    def pairwise(self, queries: Floats, reference: Floats | None, out: Array, job: Job) -> None: ...
+    def parts(self, a: Floats, b: Floats) -> Floats: ...
+
+@final
+class Searcher:
+    def __new__(
+        cls, metric: Metric, reference: Floats, eligible: Mask | None, match_on: Sequence[int]
+    ) -> Self: ...
+    def build(self, job: Job) -> None: ...
+    def nearest(
+        self,
+        rows: Floats | None,
+        k: int,
+        job: Job,
+        ceilings: Floats | None = None,
+        strategy: str = "auto",
+    ) -> _Nearest: ...
+    def within(self, rows: Floats | None, radius: float, job: Job) -> _Within: ...
+    def impute(self, rows: Floats, column: int, k: int, job: Job) -> Floats: ...
+
+@final
+class BallTree:
+    def __new__(cls, points: Floats, job: Job) -> Self: ...
+    def nearest(self, points: Floats, k: int, job: Job) -> _Nearest: ...
+    def within(self, points: Floats, radius: float, job: Job) -> _Within: ...
+    def balls(self, max_depth: int) -> list[tuple[int, int, list[float], float]]: ...
+
+@final
+class Embedding:
+    def __new__(
+        cls, metric: Metric, knots: Sequence[Sequence[float]], fills: Sequence[float], bins: int
+    ) -> Self: ...
+    def width(self) -> int: ...
+    def layout(self) -> list[tuple[int, list[float]]]: ...
+    def apply(self, cells: Floats, out: Array, job: Job) -> None: ...
+    def covariance(self, cells: Floats, axes: Floats | None, job: Job) -> Floats: ...
+
+@final
+class Projection:
+    def __new__(
+        cls, embedding: Embedding, axes: Floats | tuple[int, int], double: bool
+    ) -> Self: ...
+    def apply(self, cells: Floats, out: Array, job: Job) -> None: ...
+
+def cores() -> int: ...
+def simd_levels() -> list[str]: ...
+def ensure_memory(size: float, what: str, remedy: str) -> None: ...
+def factorize(cells: Array) -> tuple[NDArray[np.int32], list[Any]]: ...
+def filled_cells(cells: Floats) -> NDArray[np.uint32]: ...
+def summarize(
+    columns: Sequence[tuple[Floats, Floats | None, str, float | None]], bins: int, job: Job
+) -> list[tuple[float, float, float, float, float, Floats]]: ...
+def summarize_groups(cells: Floats, kinds: Sequence[str], labels: Integers, job: Job) -> Floats: ...
+def association(cells: Floats, kinds: Sequence[str], job: Job) -> list[float]: ...
+def weigh(
+    scheme: str,
+    columns: Sequence[tuple[str, float, float]],
+    min_diversity: float,
+    factors: Sequence[float] | None,
+) -> list[float]: ...
+def fit_clusters(
+    cells: Floats,
+    weights: Floats | None,
+    metric: Metric | None,
+    settings: dict[str, Any],
+    cost: _Cost,
+    job: Job,
+) -> tuple[dict[str, Any], Integers, Floats, Floats, float, int]: ...
+def predict_clusters(
+    model: dict[str, Any], cells: Floats, cost: _Cost, job: Job
+) -> tuple[Integers, Floats]: ...
+def transform_clusters(model: dict[str, Any], cells: Floats, cost: _Cost, job: Job) -> Floats: ...
+def silhouette(
+    metric: Metric, cells: Floats, labels: Integers, job: Job
+) -> tuple[Floats, Integers]: ...
+def merge_nearest(
+    a: tuple[Floats, Integers], b: tuple[Floats, Integers]
+) -> tuple[Floats, Integers]: ...

@@ -1,0 +1,41 @@
+"""The package's warning and error types."""
+
+from __future__ import annotations
+
+import inspect
+import os
+import reprlib
+import warnings
+from collections.abc import Iterable
+
+_PACKAGE = os.path.dirname(__file__) + os.sep
+_BRIEF = reprlib.Repr()
+_BRIEF.maxstring = _BRIEF.maxother = 80
+
+
+class TableWarning(UserWarning):
+    """Something in a table was read in a way that its owner may not have meant."""
+
+
+class NotFittedError(ValueError, AttributeError):
+    """A call needs `fit` first."""
+
+
+def warn(message: str) -> None:
+    """Warn at the line that called into the package."""
+    level, frame = 1, inspect.currentframe()
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, TableWarning, stacklevel=level)
+
+
+def brief(value: object) -> str:
+    """`repr`, cut to fit a message."""
+    return _BRIEF.repr(value)
+
+
+def listing(values: Iterable[object], most: int = 8) -> str:
+    """The first few values, for a message."""
+    items = list(values)
+    rest = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(map(brief, items[:most])) + rest

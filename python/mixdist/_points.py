@@ -1,0 +1,40 @@
+"""Tables that must hold plain numbers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ._arrays import Floats
+from ._columns import Column
+from ._frames import Frame, Header, as_frame
+from ._schema import allocate
+
+
+def read_points(
+    table: Any, fitted: Header | None = None, owner: str = "the model"
+) -> tuple[Floats, Frame]:
+    """The numbers in the shape (columns, rows), with any strides, and in the fitted order."""
+    frame = as_frame(table)
+    positions = list(range(len(frame.header.labels)))
+    if fitted is None:
+        frame.header.require_distinct()
+    elif len(frame) == 0 and not positions:
+        return allocate(len(fitted.labels), 0), frame
+    else:
+        positions = fitted.locate(frame.header, range(len(fitted.labels)), owner)
+    if (
+        type(table) is np.ndarray
+        and table.dtype.kind == "f"
+        and table.flags.aligned
+        and not np.isinf(table).any()
+    ):
+        return table.astype(np.float64, copy=False).T, frame
+    points = allocate(len(positions), len(frame))
+    for slot, position in enumerate(positions):
+        with frame.naming(position):
+            points[slot] = Column(frame.header.labels[position], position, "numeric").numbers(
+                frame.cells(position)
+            )
+    return points, frame

@@ -1,0 +1,124 @@
+"""Exact neighbours between two Dask frames.
+
+Reference partitions are dealt into a few lanes. Along a lane, each is indexed once and searched
+with every query partition, which carries its best neighbours so far and prunes by them. The next
+index waits until the last one is done with, so no more indexes are alive than there are lanes.
+"""
+
+from __future__ import annotations
+
+import functools
+from typing import Any, Optional
+
+import numpy as np
+import pandas as pd
+
+from .. import _arguments, _core, _jobs
+from .._arrays import Floats, Integers
+from .._frames import as_frame
+from .._metric import MixedMetric
+from .._neighbors import NeighborIndex, warn_of_empty_rows
+from ._tasks import for_workers, require_dask
+
+# Distances, and keys that sort as global positions do: the partition above the row within it.
+Best = Optional[tuple[Floats, Integers]]
+_ROW_BITS = 32
+
+
+def kneighbors(metric: MixedMetric, queries: Any, reference: Any, n_neighbors: int = 5) -> Any:
+    """A lazy frame of `query`, `rank`, `neighbor` and `distance`, with rows by global position.
+
+    It holds what `metric.kneighbors(queries, reference, n_neighbors)` gives in one process:
+    `rank` counts from 0, and a place that no row can fill has the neighbour -1 at distance inf.
+    """
+    import dask.dataframe as dd
+    from dask import delayed
+
+    k = _arguments.whole("n_neighbors", n_neighbors)
+    for name, frame in (("queries", queries), ("reference", reference)):
+        require_dask(name, frame)
+        metric._fitted.schema.locate(as_frame(frame._meta))
+    shared = for_workers(metric._without_rows())
+    asking, parts = queries.to_delayed(), reference.to_delayed()
+    n_lanes = min(len(parts), _threads())
+    lanes: list[list[Any]] = [[None] * len(asking) for _ in range(n_lanes)]
+    sizes: list[Any] = []
+    for number, part in enumerate(parts):
+        lane = lanes[number % n_lanes]
+        turn = (
+            None
+            if number < n_lanes
+            else [delayed(_done)(best) for best in lane] + [sizes[number - n_lanes]]
+        )
+        index = delayed(_index)(shared, part, turn)
+        sizes.append(delayed(_size)(index))
+        lane[:] = [
+            delayed(_search)(index, number, rows, best, k) for rows, best in zip(asking, lane)
+        ]
+    starts = delayed(_starts)(shared, sizes)
+    firsts = delayed(np.cumsum)([0, *(delayed(len)(rows) for rows in asking)])
+    results = [
+        delayed(_tidy)([lane[number] for lane in lanes], firsts, number, starts)
+        for number in range(len(asking))
+    ]
+    meta = pd.DataFrame(
+        {"query": 0, "rank": 0, "neighbor": 0, "distance": 0.0}, index=pd.RangeIndex(0)
+    )
+    return dd.from_delayed(results, meta=meta, verify_meta=False)
+
+
+def _threads() -> int:
+    """Of the cluster as it is now, or of this machine without one."""
+    from distributed import default_client
+
+    try:
+        return max(sum(default_client().nthreads().values()), 2)
+    except ValueError:
+        return _jobs.thread_count(None)
+
+
+def _done(best: Best) -> None:
+    """Depends on a search without holding its result."""
+
+
+def _index(metric: MixedMetric, partition: pd.DataFrame, turn: Any) -> NeighborIndex:
+    return NeighborIndex(
+        metric._fitted,
+        metric._fitted.encode(partition.reset_index(drop=True)),
+        n_jobs=1,
+        progress=False,
+    )
+
+
+def _size(index: NeighborIndex) -> tuple[int, int]:
+    return len(index), index._left_out
+
+
+def _starts(metric: MixedMetric, sizes: list[tuple[int, int]]) -> Integers:
+    warn_of_empty_rows(sum(left_out for _, left_out in sizes), metric._fitted)
+    return np.cumsum([0, *(length for length, _ in sizes)], dtype=np.int64)
+
+
+def _search(index: NeighborIndex, number: int, queries: pd.DataFrame, best: Best, k: int) -> Best:
+    ceilings = None if best is None else best[0][:, -1].copy()
+    with index._running("kneighbors") as job:
+        distances, rows, _ = index._searcher().nearest(index._queries(queries), k, job, ceilings)
+    rows[rows >= 0] += number << _ROW_BITS
+    return (distances, rows) if best is None else _core.merge_nearest(best, (distances, rows))
+
+
+def _tidy(
+    lanes: list[tuple[Floats, Integers]], firsts: Integers, number: int, starts: Integers
+) -> pd.DataFrame:
+    distances, keys = functools.reduce(_core.merge_nearest, lanes)
+    (n_queries, k), first = keys.shape, int(firsts[number])
+    keys = keys.ravel()
+    columns = {
+        "query": np.repeat(np.arange(first, first + n_queries, dtype=np.int64), k),
+        "rank": np.tile(np.arange(k, dtype=np.int64), n_queries),
+        "neighbor": np.where(keys < 0, -1, starts[keys >> _ROW_BITS] + (keys & (2**_ROW_BITS - 1))),
+        "distance": distances.ravel(),
+    }
+    return pd.DataFrame(
+        columns, index=pd.RangeIndex(first * k, (first + n_queries) * k), copy=False
+    )

@@ -1,0 +1,27 @@
+"""What every task needs."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any
+
+from .._frames import library_of
+from .._messages import brief
+
+
+def require_dask(name: str, frame: Any) -> None:
+    if (
+        library_of(frame) != "dask"
+        or getattr(frame, "ndim", 0) != 2
+        or not hasattr(frame, "columns")
+    ):
+        raise TypeError(f"{name} must be a Dask DataFrame, got {brief(type(frame))}")
+
+
+def for_workers(model: Any) -> Any:
+    """A copy for one thread, as Dask runs a task per thread of a worker, as a node of the graph."""
+    from dask import delayed
+
+    copied = copy.copy(model)
+    copied.n_jobs, copied.progress = 1, False
+    return delayed(copied, traverse=False)
