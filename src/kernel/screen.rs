@@ -9,11 +9,11 @@
 use fearless_simd::{prelude::*, u16x32};
 
 use super::Aligned;
-use super::lanes::Key;
+use super::lanes::{Key, Lanes};
 use crate::metric::{Metric, Rule};
 
 /// The most rows of a leaf.
-pub const LEAF: usize = 64;
+pub const LEAF: usize = 128;
 const VECTORS: usize = LEAF / 32;
 const GAP: u16 = u16::MAX;
 
@@ -96,19 +96,39 @@ impl Screen {
         (limit * probe.steps_per_distance + (self.differences + 2) as f64) as u16
     }
 
-    /// Steps to the rows of a leaf, where neither side has a gap or an asymmetric column.
+    /// Steps to the `rows` rows of a leaf, where neither side has a gap or an asymmetric column.
     #[inline(always)]
-    pub fn plain_steps<S: Simd>(&self, simd: S, probe: &Probe, leaf: &[Codes]) -> [u16; LEAF] {
+    pub fn plain_steps<S: Simd>(
+        &self,
+        simd: S,
+        probe: &Probe,
+        leaf: &[Codes],
+        rows: usize,
+    ) -> [u16; LEAF] {
+        match rows.div_ceil(32) {
+            ..=2 => self.plain_vectors::<S, 2>(simd, probe, leaf),
+            3 => self.plain_vectors::<S, 3>(simd, probe, leaf),
+            _ => self.plain_vectors::<S, VECTORS>(simd, probe, leaf),
+        }
+    }
+
+    #[inline(always)]
+    fn plain_vectors<S: Simd, const USED: usize>(
+        &self,
+        simd: S,
+        probe: &Probe,
+        leaf: &[Codes],
+    ) -> [u16; LEAF] {
         let split = self.differences;
         let mut steps = [u16x32::splat(simd, 0); VECTORS];
         for (&code, cells) in probe.codes[..split].iter().zip(leaf) {
-            for (sum, cell) in steps.iter_mut().zip(load(simd, cells)) {
+            for (sum, cell) in steps[..USED].iter_mut().zip(load(simd, cells)) {
                 *sum = sum.saturating_add(cell.max(code) - cell.min(code));
             }
         }
         let levels = probe.codes[split..].iter().zip(&leaf[split..]);
         for ((&code, cells), scale) in levels.zip(&self.scales[split..]) {
-            for (sum, cell) in steps.iter_mut().zip(load(simd, cells)) {
+            for (sum, cell) in steps[..USED].iter_mut().zip(load(simd, cells)) {
                 *sum = (cell.simd_eq(code)).select(*sum, sum.saturating_add(scale.mismatch));
             }
         }
@@ -126,7 +146,7 @@ impl Screen {
         probe: &Probe,
         leaf: &[Codes],
         limit: f64,
-    ) -> ([u16; LEAF], u64) {
+    ) -> ([u16; LEAF], Lanes) {
         let zero = u16x32::splat(simd, 0);
         let (mut steps, mut surcharges) = ([zero; VECTORS], [zero; VECTORS]);
         let columns = probe.codes.iter().zip(leaf).zip(&self.scales);

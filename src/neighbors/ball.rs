@@ -7,7 +7,7 @@ use super::partition::Child;
 use super::tree::{Body, Geometry, LEAVES_PER_TASK, Query, Traversal};
 use crate::error::require;
 use crate::kernel::boxes::{FAN_OUT, euclidean_bounds, squared_distances};
-use crate::kernel::lanes::Key;
+use crate::kernel::lanes::{Key, Lanes};
 use crate::kernel::screen::LEAF;
 use crate::kernel::strips::{STRIP, Strip};
 use crate::kernel::{Aligned, Simd};
@@ -192,10 +192,13 @@ impl Geometry for BallTree {
         simd: S,
         query: &Query<()>,
         leaf: usize,
+        rows: usize,
         limit: f64,
-    ) -> ([f64; LEAF], u64) {
+    ) -> ([f64; LEAF], Lanes) {
         let mut squares = [0.0; LEAF];
-        for (strip, squares) in squares.as_chunks_mut().0.iter_mut().enumerate() {
+        for (strip, squares) in
+            squares.as_chunks_mut().0.iter_mut().enumerate().take(rows.div_ceil(STRIP))
+        {
             let first = (leaf * STRIPS_PER_LEAF + strip) * self.body.width();
             *squares = squared_distances(simd, query.cells, &self.strips[first..]);
         }

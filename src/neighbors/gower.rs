@@ -3,7 +3,7 @@
 use super::tree::{Body, Geometry, LEAVES_PER_TASK, Query};
 use crate::error::require;
 use crate::kernel::boxes::{FAN_OUT, any_bounds, plain_bounds};
-use crate::kernel::lanes::Key;
+use crate::kernel::lanes::{Key, Lanes};
 use crate::kernel::screen::{Codes, LEAF, Probe, Screen};
 use crate::kernel::{Aligned, Simd, dispatch};
 use crate::table::{Distribution, Kind, evenly};
@@ -125,13 +125,14 @@ impl Geometry for GowerTree {
         simd: S,
         query: &Query<GowerProbe>,
         leaf: usize,
+        rows: usize,
         limit: f64,
-    ) -> ([u16; LEAF], u64) {
+    ) -> ([u16; LEAF], Lanes) {
         let codes = &self.codes[leaf * self.body.width()..][..self.body.width()];
         if !(query.probe.plain && self.plain_leaves[leaf]) {
             return self.screen.any_steps(simd, &query.probe.steps, codes, limit);
         }
-        let steps = self.screen.plain_steps(simd, &query.probe.steps, codes);
+        let steps = self.screen.plain_steps(simd, &query.probe.steps, codes, rows);
         (steps, u16::at_most(simd, &steps, self.threshold(query.probe, limit)))
     }
 

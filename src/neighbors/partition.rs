@@ -12,18 +12,11 @@ use crate::metric::{Rule, Term};
 use crate::table::evenly;
 use crate::{Result, Runtime, Table};
 
-const SAMPLE: usize = 32;
+const SAMPLE: usize = 64;
 /// How many parts of the next size down a node takes on average, as cuts are uneven.
-const USUAL_FAN_OUT: usize = 9;
+const USUAL_FAN_OUT: usize = 12;
 /// Columns that peel off a few rows at a time could make a tree arbitrarily deep.
 const MAX_DEPTH: usize = 24;
-
-pub fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-static NOMINAL: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| tune("T_NOM", 1.5));
-static POWER: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| tune("T_POW", 1.0));
-static GAPS: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| tune("T_GAP", 1.0));
 
 /// A child of a node: a leaf if it has at most [`LEAF`] rows, else a node.
 #[derive(Clone, Copy, Debug, Default)]
@@ -192,29 +185,17 @@ impl Splitter<'_> {
             return rows.len().div_ceil(2 * LEAF) * LEAF;
         };
         let cells = self.table.column(term.column);
-        if rows.len() > 64 * SAMPLE && sample.len() == SAMPLE {
-            sample.extend(evenly(rows, 7 * SAMPLE));
+        if rows.len() > 32 * SAMPLE && sample.len() == SAMPLE {
+            sample.extend(evenly(rows, 3 * SAMPLE));
         }
         self.sample.clear();
         self.sample.extend(sample.iter().map(|&row| cells[row as usize]));
         if self.sample.iter().any(|cell| cell.is_nan()) {
             return self.partition(rows, |row| !cells[row].is_nan());
         }
-        let front = self.cut(term, rows, cells);
-        front
-    }
-
-    fn cut(&mut self, term: Term, rows: &mut [u32], cells: &[f64]) -> usize {
-        let middle = self.sample.len() / 2;
-        let median = *self.sample.select_nth_unstable_by(middle, f64::total_cmp).1;
-        let below = self.sample.iter().filter(|&&cell| cell < median).count();
-        let above = self.sample.iter().filter(|&&cell| cell > median).count();
-        if term.rule != Rule::Difference && below + above <= middle {
-            self.partition(rows, |row| cells[row] == median)
-        } else if below >= above {
-            self.partition(rows, |row| cells[row] < median)
-        } else {
-            self.partition(rows, |row| cells[row] <= median)
+        match cut(term.rule, &mut self.sample) {
+            Cut::Below(value) => self.partition(rows, |row| cells[row] < value),
+            Cut::Level(code) => self.partition(rows, |row| cells[row] == code),
         }
     }
 
@@ -250,25 +231,56 @@ impl Splitter<'_> {
     }
 }
 
+/// Which rows go to the front.
+enum Cut {
+    Below(f64),
+    Level(f64),
+}
+
+/// Leaves some of `sample`, whose cells are observed and not all equal, on each side.
+fn cut(rule: Rule, sample: &mut [f64]) -> Cut {
+    let size = sample.len();
+    if rule == Rule::Difference {
+        // The mean sets the tail of a skewed column apart, which the median does not.
+        let mean = sample.iter().sum::<f64>() / size as f64;
+        let below = sample.iter().filter(|&&cell| cell < mean).count();
+        if 20 * below.min(size - below) >= size {
+            return Cut::Below(mean);
+        }
+    }
+    let median = *sample.select_nth_unstable_by(size / 2, f64::total_cmp).1;
+    let below = sample.iter().filter(|&&cell| cell < median).count();
+    let above = sample.iter().filter(|&&cell| cell > median).count();
+    if rule != Rule::Difference && below + above <= size / 2 {
+        return Cut::Level(median);
+    }
+    Cut::Below(if below >= above { median } else { median.next_up() })
+}
+
 /// What a cut in this column is worth; positive whenever the cells are not all alike.
 fn spread(term: &Term, cells: &[f64]) -> f64 {
-    let (mut size, mut differing, mut lone_gaps) = (0.0, 0_u32, 0_u32);
+    let (mut squares, mut differing, mut lone_gaps, mut pairs) = (0.0, 0_u32, 0_u32, 0);
+    let unit = if term.rule == Rule::Difference { term.cost } else { 1.0 };
     // Next neighbours link all cells; far ones show the spread of a sorted column.
     for offset in [1, cells.len() / 2] {
         for (a, b) in cells.iter().zip(&cells[offset.min(cells.len())..]) {
             let difference = (a - b).abs();
-            size += if difference > 0.0 { difference } else { 0.0 };
+            squares += if difference > 0.0 { (difference * unit).powi(2) } else { 0.0 };
             differing += u32::from(difference > 0.0);
             lone_gaps += u32::from(a.is_nan() != b.is_nan());
+            pairs += 1;
         }
     }
     if differing + lone_gaps == 0 {
         return 0.0;
     }
+    // A cut between levels costs the far side a whole mismatch, however near the query is and
+    // however rare the level. The factor and the root did best on public tables.
+    let stepwise =
+        |count: u32, cost: f64| 2.0 * (f64::from(count) / f64::from(pairs)).sqrt().sqrt() * cost;
     let cost = match term.rule {
-        Rule::Difference => size * term.cost,
-        // A cut between levels costs the far side a whole mismatch, however near the query is.
-        _ => *NOMINAL * 47.0 * (f64::from(differing) / 47.0).powf(*POWER) * term.cost,
+        Rule::Difference => (squares / f64::from(pairs)).sqrt(),
+        _ => stepwise(differing, term.cost),
     };
-    cost.max(f64::from(lone_gaps) * term.gap_cost * *GAPS).max(f64::MIN_POSITIVE)
+    cost.max(stepwise(lone_gaps, term.gap_cost)).max(f64::MIN_POSITIVE)
 }

@@ -3,7 +3,7 @@
 use super::answer::{Finder, Queries, Work};
 use super::collect::{Collector, Hit};
 use crate::kernel::dispatch;
-use crate::kernel::lanes::Key;
+use crate::kernel::lanes::{Key, Lanes};
 use crate::kernel::strips::{STRIP, Tile};
 use crate::runtime::chunks;
 use crate::{Metric, Result, Runtime, Table};
@@ -57,7 +57,7 @@ impl Scan<'_> {
     fn offer(
         &self,
         distances: &[f64],
-        mut live: u64,
+        mut live: Lanes,
         first: usize,
         collector: &mut impl Collector,
     ) {

@@ -4,7 +4,7 @@ use super::answer::{Finder, Queries, Question, TRIAL_QUERIES, Work};
 use super::collect::{Collector, Hit};
 use super::partition::{Child, Shape};
 use crate::kernel::boxes::{Extent, Extents, FAN_OUT};
-use crate::kernel::lanes::Key;
+use crate::kernel::lanes::{Key, Lanes};
 use crate::kernel::screen::LEAF;
 use crate::kernel::{Simd, dispatch};
 use crate::runtime::chunks;
@@ -123,8 +123,9 @@ pub trait Geometry: Sync {
         simd: S,
         query: &Query<Self::Probe>,
         leaf: usize,
+        rows: usize,
         limit: f64,
-    ) -> ([Self::Key; LEAF], u64);
+    ) -> ([Self::Key; LEAF], Lanes);
 
     /// The greatest key that a row within `limit` can have.
     fn threshold(&self, probe: &Self::Probe, limit: f64) -> Self::Key;
@@ -171,7 +172,7 @@ impl<'a, G: Geometry> Traversal<'a, G> {
         // In units of one leaf of a sweep, which finds its leaves in the cache.
         let walked = 2 * work.leaves + 5 * work.nodes;
         let sweep = walked > trials * (tree.body().shape.leaves.len() + 64);
-        Ok(Self { tree, sweep })
+        Ok(Self { sweep, ..walk })
     }
 
     #[inline(always)]
@@ -186,11 +187,11 @@ impl<'a, G: Geometry> Traversal<'a, G> {
     /// Takes the nearest child that can hold a row within `limit`, with its bound.
     #[inline(always)]
     fn next_child<S: Simd>(&self, simd: S, frame: &mut Frame, limit: f64) -> Option<(&Child, f64)> {
-        frame.live &= f64::at_most(simd, &frame.bounds, limit);
+        frame.live &= f64::at_most(simd, &frame.bounds, limit) as u64;
         if frame.live == 0 {
             return None;
         }
-        let lane = f64::least(simd, &frame.bounds, frame.live);
+        let lane = f64::least(simd, &frame.bounds, frame.live.into());
         frame.live ^= 1 << lane;
         let children = self.tree.body().shape.nodes[frame.node].children();
         Some((&children[lane], frame.bounds[lane]))
@@ -238,21 +239,23 @@ impl<'a, G: Geometry> Traversal<'a, G> {
     ) {
         let (tree, number) = (self.tree, leaf.number as usize);
         work.leaves += 1;
-        let (keys, mut live) = tree.screen(simd, query, number, collector.limit().distance);
-        live &= u64::MAX >> (LEAF - leaf.span().len());
+        let (keys, mut live) =
+            tree.screen(simd, query, number, leaf.span().len(), collector.limit().distance);
+        live &= Lanes::MAX >> (LEAF - leaf.span().len());
         if live == 0 {
             return;
         }
         let body = tree.body();
         let (rows, cells) = (&body.shape.order[leaf.span()], body.cells_of(leaf));
+        let ranked = collector.tightens();
         while live != 0 {
-            let lane = match collector.tightens() {
+            let lane = match ranked {
                 true => G::Key::least(simd, &keys, live),
                 false => live.trailing_zeros() as usize,
             };
             live ^= 1 << lane;
             let (row, limit) = (rows[lane], collector.limit());
-            if keys[lane] > tree.threshold(query.probe, limit.distance) && collector.tightens() {
+            if keys[lane] > tree.threshold(query.probe, limit.distance) && ranked {
                 return;
             }
             if !(Hit { distance: bound, row }).precedes(limit) {
