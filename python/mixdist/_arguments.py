@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Sequence
 from numbers import Integral, Real
@@ -87,11 +88,9 @@ def cluster_labels(labels: Any, n_rows: int) -> tuple[Integers, pd.Index[Any]]:
     if len(labels) != n_rows:
         raise ValueError(f"labels has {len(labels)} values, but the table has {n_rows} rows")
     codes, found = pd.factorize(pd.Series(labels), sort=False)
-    try:
-        order = found.argsort()
-    except TypeError:
-        order = np.arange(len(found))
-    order = order[np.array([found[position] != -1 for position in order], dtype=bool)]
+    order = np.flatnonzero([label != -1 for label in found])
+    with contextlib.suppress(TypeError):
+        order = order[found.take(order).argsort()]
     renumbered = np.full(len(found) + 1, -1, dtype=np.int64)
     renumbered[order] = np.arange(len(order))
     return renumbered[codes], found.take(order).rename("cluster")

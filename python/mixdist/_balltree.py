@@ -9,6 +9,7 @@ import pandas as pd
 
 from . import _arguments, _core, _jobs
 from ._arrays import Array, Floats, Integers
+from ._frames import is_bare_row
 from ._neighbors import split_by_query
 from ._points import read_points
 
@@ -48,12 +49,7 @@ class BallTree:
     def _queries(self, points: Any) -> Floats:
         if isinstance(points, pd.Series) and not self._header.labelled:
             points = points.to_numpy()
-        one = (
-            isinstance(points, (list, tuple, np.ndarray))
-            and len(points) > 0
-            and np.isscalar(points[0])
-        )
-        table = np.asarray(points)[np.newaxis] if one else points
+        table = [points] if is_bare_row(points) else points
         return np.ascontiguousarray(read_points(table, self._header, "BallTree")[0])
 
     def _one(self, point: Any) -> Floats:

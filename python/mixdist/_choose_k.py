@@ -39,8 +39,8 @@ class KChoice:
 def choose_k(estimator: Clusterer, X: Any, k_values: Iterable[int]) -> KChoice:
     """Fit copies of `estimator` for each k, and judge them.
 
-    `best_k` has the highest silhouette among the values whose prediction strength is at least
-    0.8, or among all if none is that stable.
+    `best_k` is the largest k whose prediction strength is at least 0.8. If none is that stable,
+    it is the one with the highest silhouette.
     """
     if not isinstance(estimator, Clusterer):
         raise TypeError(
@@ -76,9 +76,9 @@ def choose_k(estimator: Clusterer, X: Any, k_values: Iterable[int]) -> KChoice:
         index=pd.Index(ks, name="k"),
         columns=["score", "silhouette", "prediction_strength"],
     )
-    stable = table[table["prediction_strength"] >= STRONG]
+    stable = table.index[table["prediction_strength"] >= STRONG]
     return KChoice(
-        table, int((stable if len(stable) else table)["silhouette"].fillna(-1.0).idxmax())
+        table, int(stable[-1] if len(stable) else table["silhouette"].fillna(-1).idxmax())
     )
 
 

@@ -24,6 +24,7 @@ __all__ = [
     "filled_cells",
     "fit_clusters",
     "merge_nearest",
+    "own_graph",
     "predict_clusters",
     "silhouette",
     "simd_levels",
@@ -130,3 +131,6 @@ def silhouette(
 def merge_nearest(
     a: tuple[Floats, Integers], b: tuple[Floats, Integers]
 ) -> tuple[Floats, Integers]: ...
+def own_graph(
+    offsets: Integers, distances: Floats, indices: Integers, symmetric: bool, job: Job
+) -> _Within: ...

@@ -14,7 +14,7 @@ import pandas as pd
 
 from . import _arguments
 from ._arrays import Array
-from ._frames import Header
+from ._frames import Header, library_of
 from ._messages import NotFittedError, brief
 
 Self = TypeVar("Self", bound="Estimator")
@@ -200,9 +200,10 @@ class Transformer(Estimator):
         return names
 
 
-def in_container(frame: pd.DataFrame, container: str) -> Any:
-    if container != "polars":
+def in_container(frame: Any, container: str) -> Any:
+    if container in ("default", library_of(frame)):
         return frame
     import narwhals as nw
 
-    return nw.from_native(frame.rename(columns=str)).to_polars()
+    named = frame.rename(columns=str) if isinstance(frame, pd.DataFrame) else frame
+    return getattr(nw.from_native(named, eager_only=True), f"to_{container}")()

@@ -138,6 +138,8 @@ def _as_frame(table: Any) -> Frame:
             table.index.tolist(),
             pd.Index([0 if table.name is None else table.name], tupleize_cols=False),
         )
+    if library_of(table) == "scipy":
+        raise TypeError("sparse input is not supported; convert it with .toarray()")
     if isinstance(table, Mapping):
         return _from_mapping(table)
     if isinstance(table, (list, tuple)):
@@ -163,12 +165,18 @@ def _as_frame(table: Any) -> Frame:
         raise TypeError(
             "a Dask frame goes to the functions of mixdist.distributed, or through .compute() first"
         )
-    if library == "scipy":
-        raise TypeError("sparse input is not supported; convert it with .toarray()")
     if hasattr(table, "__array__"):
         return _from_array(table if isinstance(table, np.ma.MaskedArray) else np.asarray(table))
     raise TypeError(
         f"expected a table (a frame, a 2-D array, or a list of rows or dicts), got {brief(table)}"
+    )
+
+
+def is_bare_row(value: Any) -> bool:
+    """Whether it is a flat sequence of cells, which calls that take one row accept as that row."""
+    listed = isinstance(value, (list, tuple)) or (isinstance(value, np.ndarray) and value.ndim == 1)
+    return (
+        listed and len(value) > 0 and not isinstance(value[0], (*_COLUMN_TYPES, Mapping, np.void))
     )
 
 

@@ -18,6 +18,7 @@ MOST_CODES = 10
 _ZERO_PADDED = re.compile(r"\s*[+-]?0[0-9]")
 _LOCAL_NUMBER = re.compile(r"\s*[+-]?[$€£]?\s?\d[\d.,'\s]*\s?[%$€£]?\s*")
 _LOCAL_DATE = re.compile(r"\s*\d{1,4}([./-])(?:\d{1,2}|[A-Za-z]{3})\1\d{2,4}(?: .*)?\s*")
+_WRITTEN_DATE = re.compile(r"\s*(?:[A-Za-z]{3,9}\.? \d\d?,|\d\d?\.? [A-Za-z]{3,9}\.?) \d{4}\s*")
 
 
 def infer_kind(label: Hashable, cells: Cells, counts: Floats | None, integer_codes: bool) -> str:
@@ -101,7 +102,9 @@ def _kind_of_text(label: Hashable, cells: Coded, counts: Floats | None) -> str:
 
 
 def _may_be_data(level: Any) -> bool:
-    return not isinstance(level, str) or level.lstrip()[0] in "0123456789+-.$€£"
+    if not isinstance(level, str):
+        return True
+    return level.lstrip()[0] in "0123456789+-.$€£" or bool(_WRITTEN_DATE.fullmatch(level))
 
 
 def _warn_of_unparsed(label: Hashable, others: list[Any], mostly_numbers: bool) -> None:
@@ -111,7 +114,7 @@ def _warn_of_unparsed(label: Hashable, others: list[Any], mostly_numbers: bool) 
             isinstance(level, str) and any(p.fullmatch(level) for p in patterns) for level in sample
         ) > len(sample)
 
-    if mostly(ISO_DATE, _LOCAL_DATE):
+    if mostly(ISO_DATE, _LOCAL_DATE, _WRITTEN_DATE):
         cause = "dates as text; parse them with pandas.to_datetime"
     elif mostly(_LOCAL_NUMBER):
         cause = "numbers that did not parse; read the file with decimal= or thousands=, or strip the units"

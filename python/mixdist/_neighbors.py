@@ -7,12 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import _arguments, _core, _graphs, _jobs, _overrides
+from . import _arguments, _core, _jobs, _overrides
 from ._arrays import Array, Floats, Integers, Mask
 from ._cells import as_objects
 from ._fitted import Fitted
+from ._frames import is_bare_row
 from ._messages import warn
 from ._schema import Rows
+
+# Offsets, distances and indices: query i owns the positions from offsets[i] to offsets[i + 1].
+Edges = tuple[Integers, Floats, Integers]
 
 
 def split_by_query(offsets: Integers, values: Array) -> Array:
@@ -114,10 +118,10 @@ class NeighborIndex:
         with self._running("kneighbors") as job:
             return self._searcher(match_on).nearest(self._queries(X), k, job)[:2]
 
-    def _within(self, X: Any, radius: Any, match_on: Any) -> _graphs.Edges:
+    def _within(self, X: Any, radius: Any, match_on: Any) -> Edges:
         limit = _arguments.radius(radius)
         with self._running("radius_neighbors") as job:
-            return _graphs.Edges(*self._searcher(match_on).within(self._queries(X), limit, job))
+            return self._searcher(match_on).within(self._queries(X), limit, job)
 
     def radius_neighbors(
         self, X: Any = None, radius: float | None = None, *, match_on: Any = None
@@ -128,8 +132,7 @@ class NeighborIndex:
 
     def similar(self, row: Any, n: int = 5, *, match_on: Any = None) -> pd.DataFrame:
         """The `distance` to the `n` rows most like one row, under their index labels."""
-        flat = isinstance(row, (list, tuple, np.ndarray)) and len(row) > 0 and np.isscalar(row[0])
-        queries = self._fitted.encode([row] if flat else row, beside=self._rows)
+        queries = self._fitted.encode([row] if is_bare_row(row) else row, beside=self._rows)
         if len(queries) != 1:
             raise ValueError(
                 f"similar takes one row, got {len(queries)}; use kneighbors for several"
@@ -143,19 +146,19 @@ class NeighborIndex:
 
     def close_pairs(self, radius: float, *, match_on: Any = None) -> pd.DataFrame:
         """Each pair of rows within `radius`, nearest first: `left`, `right` and `distance`."""
-        edges = self._within(None, radius, match_on)
-        left = edges.sources()
-        once = left < edges.indices
+        offsets, distances, indices = self._within(None, radius, match_on)
+        left = np.repeat(np.arange(len(self)), np.diff(offsets))
+        once = left < indices
         if self._eligible is not None:
             once &= self._eligible[left]
         kept = np.flatnonzero(once)
-        kept = kept[np.argsort(edges.distances[kept], kind="stable")]
+        kept = kept[np.argsort(distances[kept], kind="stable")]
         labels = self._rows.index.to_flat_index()
         return pd.DataFrame(
             {
                 "left": labels.take(left[kept]),
-                "right": labels.take(edges.indices[kept]),
-                "distance": edges.distances[kept],
+                "right": labels.take(indices[kept]),
+                "distance": distances[kept],
             }
         )
 
@@ -168,8 +171,10 @@ class NeighborIndex:
         the first is the row itself. `symmetric` adds the reverse of every edge.
         """
         k = _arguments.whole("n_neighbors", n_neighbors) + (X is not None)
-        edges = _graphs.Edges.of_nearest(*self.kneighbors(X, k, match_on=match_on))
-        return _graphs.sparse_graph(edges, len(self), own=X is None, symmetric=symmetric)
+        distances, indices = self.kneighbors(X, min(k, max(len(self), 1)), match_on=match_on)
+        found = indices >= 0
+        edges = np.append(0, np.cumsum(found.sum(axis=1))), distances[found], indices[found]
+        return self._graph(edges, own=X is None, symmetric=symmetric)
 
     def radius_neighbors_graph(
         self,
@@ -180,6 +185,18 @@ class NeighborIndex:
         match_on: Any = None,
     ) -> Any:
         """As `kneighbors_graph`, with every row within `radius`."""
-        return _graphs.sparse_graph(
-            self._within(X, radius, match_on), len(self), own=X is None, symmetric=symmetric
-        )
+        return self._graph(self._within(X, radius, match_on), own=X is None, symmetric=symmetric)
+
+    def _graph(self, edges: Edges, own: bool, symmetric: bool) -> Any:
+        from scipy.sparse import csr_matrix
+
+        if symmetric and not own:
+            raise ValueError(
+                "symmetric=True needs X=None: only the graph of the indexed rows is square"
+            )
+        # Not by sparse arithmetic, which drops the explicit zeros that link duplicate rows.
+        with self._running("graph") as job:
+            offsets, distances, indices = (
+                _core.own_graph(*edges, bool(symmetric), job) if own else edges
+            )
+        return csr_matrix((distances, indices, offsets), shape=(len(offsets) - 1, len(self)))

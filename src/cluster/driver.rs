@@ -5,10 +5,17 @@ use std::ops::Range;
 use super::points::{CHUNK, Points};
 use super::seeding::Seeding;
 use super::tally::{Tally, UNASSIGNED};
+use crate::kernel::centres::changed;
+use crate::kernel::dispatch;
+use crate::kernel::strips::STRIP;
 use crate::{Result, Runtime};
 
 /// Cells that one pass must have for its chunks to be worth a second thread.
 const WORTH_A_THREAD: usize = 1 << 21;
+
+/// One of several starts pauses once an iteration changes its cost by less than this share, and
+/// only the best goes on. Else the last few rows of a large table would take most of the time.
+const ENOUGH_TO_RANK: f64 = 2e-5;
 
 /// Settings that all clusterers share.
 #[derive(Clone, Debug)]
@@ -62,6 +69,20 @@ pub trait Algorithm: Sync {
     fn revive(&self, learnt: &mut Self::Learnt, cluster: usize, row: usize);
 }
 
+/// Deals the chunks, each with its item, into tasks that are long enough to be worth a thread
+/// and to repay `overhead` values of their own. The tasks do not depend on the thread count.
+fn tasks<I>(
+    points: &Points,
+    centres: &[f64],
+    overhead: usize,
+    items: impl ExactSizeIterator<Item = I>,
+) -> Vec<Vec<(Range<usize>, I)>> {
+    let rows = (WORTH_A_THREAD / centres.len().max(16)).max(8 * overhead / points.width());
+    let per_task = (rows / CHUNK).max(1);
+    let mut chunks = points.chunks().zip(items);
+    (0..chunks.len().div_ceil(per_task)).map(|_| chunks.by_ref().take(per_task).collect()).collect()
+}
+
 /// Runs `work` on each chunk of `points`, on all threads if a pass over `centres` is long enough.
 pub fn each_chunk<I: Send, T: Send>(
     points: &Points,
@@ -70,12 +91,7 @@ pub fn each_chunk<I: Send, T: Send>(
     runtime: &Runtime,
     work: impl Fn(Range<usize>, I, &mut Assignment) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    let per_task = (WORTH_A_THREAD / (CHUNK * centres.len().max(16))).max(1);
-    let mut chunks = points.chunks().zip(items);
-    let tasks: Vec<Vec<_>> = (0..chunks.len().div_ceil(per_task))
-        .map(|_| chunks.by_ref().take(per_task).collect())
-        .collect();
-    let done = runtime.map(tasks, |chunks| {
+    let done = runtime.map(tasks(points, centres, 0, items), |chunks| {
         let mut scratch = Assignment::new();
         let results = chunks.into_iter().map(|(chunk, item)| work(chunk, item, &mut scratch));
         results.collect::<Result<Vec<T>>>()
@@ -90,7 +106,17 @@ pub struct Outcome<L> {
     pub learnt: Option<L>,
     pub cost: f64,
     pub iterations: usize,
-    settled: bool,
+    end: End,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum End {
+    /// No row moved.
+    Settled,
+    /// The centres moved by less than the tolerance.
+    Tolerance,
+    /// Out of iterations, or paused for ranking.
+    Limit,
 }
 
 /// A start in progress: the labels are always those that the centres give.
@@ -110,26 +136,27 @@ pub struct Driver<'a, A> {
 }
 
 impl<A: Algorithm> Driver<'_, A> {
-    /// The best of the numbered starts, and of one from `warm`.
+    /// Runs the numbered starts, and one from `warm`, and takes the best to its end.
     pub fn best_of(
         &self,
         starts: Range<usize>,
         warm: Option<&[f64]>,
         runtime: &Runtime,
-    ) -> Result<Outcome<A::Learnt>> {
+    ) -> Result<Run<A::Learnt>> {
+        let end = starts.end + usize::from(warm.is_some());
+        let least_gain = if end - starts.start > 1 { ENOUGH_TO_RANK } else { 0.0 };
         let start = |number: usize| {
             let centres = match warm {
                 Some(centres) if number == starts.end => centres.to_vec(),
                 _ => self.seed(number, runtime)?,
             };
             let outcome =
-                Outcome { centres, learnt: None, cost: 0.0, iterations: 0, settled: false };
-            let outcome = self.iterate(outcome, runtime)?.outcome;
+                Outcome { centres, learnt: None, cost: 0.0, iterations: 0, end: End::Limit };
+            let outcome = self.iterate(outcome, least_gain, runtime)?.outcome;
             runtime.advance(1);
             Ok(outcome)
         };
         // Whole starts share the threads best; those left over share out their passes instead.
-        let end = starts.end + usize::from(warm.is_some());
         let small = self.algorithm.points().rows() < 16 * CHUNK;
         let left_over = if small { 0 } else { (end - starts.start) % runtime.threads() };
         let mut outcomes = runtime.map(starts.start..end - left_over, start)?;
@@ -139,34 +166,49 @@ impl<A: Algorithm> Driver<'_, A> {
         let cheaper =
             |best: Outcome<_>, next: Outcome<_>| if next.cost < best.cost { next } else { best };
         let none = || crate::Error::Invalid("n_init must be at least 1".into());
-        outcomes.into_iter().reduce(cheaper).ok_or_else(none)
+        self.finish(outcomes.into_iter().reduce(cheaper).ok_or_else(none)?, runtime)
     }
 
-    /// Labels the rows of an outcome. Totals that were kept up by adding and subtracting carry
-    /// rounding, so a settled outcome is settled once more from fresh ones.
-    pub fn finish(&self, outcome: Outcome<A::Learnt>, runtime: &Runtime) -> Result<Run<A::Learnt>> {
-        let iterations = outcome.iterations;
-        let left = if outcome.settled { iterations - 1 } else { self.options.max_iterations };
-        let mut run = self.iterate(Outcome { iterations: left, ..outcome }, runtime)?;
+    fn finish(&self, mut outcome: Outcome<A::Learnt>, runtime: &Runtime) -> Result<Run<A::Learnt>> {
+        // Totals that were kept up by adding and subtracting carry rounding, so the last update
+        // is repeated from fresh ones.
+        if outcome.end == End::Settled {
+            outcome.iterations -= 1;
+        }
+        let mut run = self.iterate(outcome, 0.0, runtime)?;
         // As scikit-learn counts: the assignment that changed nothing is an iteration too.
-        let counted = if run.outcome.settled { run.outcome.iterations + 1 } else { iterations };
+        let counted = run.outcome.iterations + usize::from(run.outcome.end == End::Settled);
         run.outcome.iterations = counted.min(self.options.max_iterations);
         Ok(run)
     }
 
-    fn iterate(&self, outcome: Outcome<A::Learnt>, runtime: &Runtime) -> Result<Run<A::Learnt>> {
+    fn iterate(
+        &self,
+        outcome: Outcome<A::Learnt>,
+        least_gain: f64,
+        runtime: &Runtime,
+    ) -> Result<Run<A::Learnt>> {
         let points = self.algorithm.points();
         let mut run = Run {
-            outcome: Outcome { settled: false, ..outcome },
+            outcome,
             labels: vec![UNASSIGNED; points.rows()],
             tally: Tally::new(&points.axes, self.options.clusters),
         };
         self.assign_and_repair(&mut run, runtime)?;
-        while run.outcome.iterations < self.options.max_iterations {
-            run.outcome.iterations += 1;
+        while run.outcome.end != End::Tolerance
+            && run.outcome.iterations < self.options.max_iterations
+        {
+            let before = run.outcome.cost;
             let movement = self.update(&mut run, runtime)?;
-            run.outcome.settled = self.assign_and_repair(&mut run, runtime)? == 0;
-            if run.outcome.settled || movement < self.least_movement {
+            let moved = self.assign_and_repair(&mut run, runtime)?;
+            let gain = (before - run.outcome.cost).abs();
+            run.outcome.iterations += 1;
+            run.outcome.end = match moved {
+                0 => End::Settled,
+                _ if movement < self.least_movement => End::Tolerance,
+                _ => End::Limit,
+            };
+            if moved == 0 || gain < least_gain * before.abs() {
                 break;
             }
         }
@@ -180,7 +222,8 @@ impl<A: Algorithm> Driver<'_, A> {
         let mut movement = 0.0;
         for (cluster, centre) in run.outcome.centres.chunks_mut(axes.len()).enumerate() {
             for (column, (value, axis)) in centre.iter_mut().zip(axes).enumerate() {
-                let moved = run.tally.centre(cluster, column).unwrap_or(self.overall[column]);
+                let moved =
+                    run.tally.centre(cluster, column, *value).unwrap_or(self.overall[column]);
                 if axis.weight > 0.0 && moved != *value {
                     movement +=
                         if axis.is_numeric() { (moved - *value).powi(2) } else { f64::INFINITY };
@@ -212,37 +255,31 @@ impl<A: Algorithm> Driver<'_, A> {
 
     fn assign(&self, run: &mut Run<A::Learnt>, runtime: &Runtime) -> Result<usize> {
         let (points, Outcome { centres, learnt, .. }) = (self.algorithm.points(), &run.outcome);
-        let passes = each_chunk(
-            points,
-            centres,
-            run.labels.chunks_mut(CHUNK),
-            runtime,
-            |chunk, labels, out| {
-                self.algorithm.assign(centres, learnt.as_ref(), &chunk, out, runtime)?;
-                let mut moves = Vec::new();
-                let groups =
-                    labels.chunks(32).zip(out.labels.chunks(32)).zip(chunk.clone().step_by(32));
-                for ((old, new), first) in groups {
-                    if old.iter().zip(new).fold(0, |any, (old, new)| any | (old ^ new)) != 0 {
-                        let rows = (first as u32..).zip(old.iter().zip(new));
-                        moves.extend(
-                            rows.filter(|(_, (old, new))| old != new)
-                                .map(|(row, (&old, _))| (row, old)),
-                        );
+        let tasks = tasks(points, centres, run.tally.size(), run.labels.chunks_mut(CHUNK));
+        // Each task tallies its own moves, while their rows are still in its cache.
+        let passes = runtime.map(tasks, |chunks| {
+            let (mut out, mut moves) = (Assignment::new(), Tally::new(&points.axes, self.options.clusters));
+            let (mut cost, mut moved) = (0.0, 0);
+            for (chunk, labels) in chunks {
+                runtime.check()?;
+                self.algorithm.assign(centres, learnt.as_ref(), &chunk, &mut out, runtime)?;
+                cost += points.weighted_sum(&chunk, &out.costs);
+                dispatch!(runtime.level(), simd => for (first, old) in (0..).step_by(STRIP).zip(labels.chunks(STRIP)) {
+                    let mut lanes = changed(simd, old, &out.labels[first..]);
+                    moved += lanes.count_ones() as usize;
+                    while lanes != 0 {
+                        let lane = lanes.trailing_zeros() as usize;
+                        lanes &= lanes - 1;
+                        moves.shift(points, chunk.start + first + lane, old[lane], out.labels[first + lane]);
                     }
-                }
+                });
                 labels.copy_from_slice(&out.labels[..chunk.len()]);
-                Ok((points.weighted_sum(&chunk, &out.costs), moves))
-            },
-        )?;
-        run.outcome.cost = passes.iter().map(|pass| pass.0).sum();
-        for (_, moves) in &passes {
-            runtime.check()?;
-            for &(row, from) in moves {
-                run.tally.shift(points, row as usize, from, run.labels[row as usize]);
             }
-        }
-        Ok(passes.iter().map(|pass| pass.1.len()).sum())
+            Ok((cost, moved, moves))
+        })?;
+        run.outcome.cost = passes.iter().map(|pass| pass.0).sum();
+        passes.iter().for_each(|pass| run.tally.absorb(&pass.2));
+        Ok(passes.iter().map(|pass| pass.1).sum())
     }
 
     /// The first of the rows furthest from their nearest centre, unless all lie on one.

@@ -95,20 +95,14 @@ pub fn cluster(
         Method::Kamila { smoothing, bandwidth, .. } => {
             let algorithm = Kamila::new(&points, options.clusters, smoothing, bandwidth);
             let driver = overview.driver(&algorithm, options);
-            let mut run = driver.finish(driver.best_of(starts, None, runtime)?, runtime)?;
+            let mut run = driver.best_of(starts, None, runtime)?;
             let mixture = run.outcome.learnt.take().map(|learnt| learnt.mixture);
             report(run, &axes, 0.0, mixture, given)
         }
         Method::Means(custom) => {
             let algorithm = Prototypes::new(&points, 0.0, custom);
             let driver = overview.driver(&algorithm, options);
-            report(
-                driver.finish(driver.best_of(starts, None, runtime)?, runtime)?,
-                &axes,
-                0.0,
-                None,
-                given,
-            )
+            report(driver.best_of(starts, None, runtime)?, &axes, 0.0, None, given)
         }
         Method::Prototypes(_, rule) => {
             let gamma = if let Gamma::Given(gamma) = rule { gamma } else { overview.huang(&axes) };
@@ -123,7 +117,7 @@ pub fn cluster(
             let best = driver.best_of(starts, None, runtime)?;
             let (gamma, run) = match searches {
                 true => gamma::search(&driver, gamma, best, runtime)?,
-                false => (gamma, driver.finish(best, runtime)?),
+                false => (gamma, best),
             };
             report(run, &axes, gamma, None, given)
         }
@@ -203,8 +197,8 @@ fn report<L>(
     let total: f64 = by_label.iter().map(|&cluster| tally.weight(cluster)).sum();
     let centre = |(column, label): (usize, usize)| {
         let cluster = by_label[label];
-        let value = axes[column].unscaled(outcome.centres[cluster * axes.len() + column]);
-        tally.centre(cluster, column).map_or(f64::NAN, |_| value)
+        let value = outcome.centres[cluster * axes.len() + column];
+        tally.centre(cluster, column, value).map_or(f64::NAN, |_| axes[column].unscaled(value))
     };
     Clustering {
         labels: labels.iter().map(|&cluster| numbering[cluster as usize] as i64).collect(),

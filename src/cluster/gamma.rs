@@ -1,6 +1,6 @@
 //! The balance of numbers and categories in k-prototypes.
 
-use super::driver::{Driver, Outcome, Run};
+use super::driver::{Driver, Run};
 use super::points::Points;
 use super::prototypes::Prototypes;
 use crate::{Result, Runtime};
@@ -30,15 +30,14 @@ pub fn starts_of_search(restarts: usize) -> usize {
     restarts + GRID.as_flattened().len() * (starts_per_value(restarts) + 1)
 }
 
-/// Searches the grid around `gamma`, with which `driver` has reached `first`.
+/// Searches the grid around `gamma`, with which `driver` has reached `run`.
 pub fn search(
     driver: &Driver<Prototypes>,
     gamma: f64,
-    first: Outcome<()>,
+    run: Run<()>,
     runtime: &Runtime,
 ) -> Result<(f64, Run<()>)> {
     let points = driver.algorithm.points;
-    let run = driver.finish(first, runtime)?;
     let origin = run.outcome.centres.clone();
     let mut best = (criterion(points, &run), gamma, run);
     let (mut used, fresh) = (driver.options.restarts, starts_per_value(driver.options.restarts));
@@ -47,8 +46,7 @@ pub fn search(
         for candidate in direction.map(|factor| factor * gamma) {
             let algorithm = Prototypes::new(points, candidate, None);
             let driver = Driver { algorithm: &algorithm, ..*driver };
-            let run = driver
-                .finish(driver.best_of(used..used + fresh, Some(&warm), runtime)?, runtime)?;
+            let run = driver.best_of(used..used + fresh, Some(&warm), runtime)?;
             used += fresh;
             warm.clone_from(&run.outcome.centres);
             let criterion = criterion(points, &run);

@@ -62,7 +62,7 @@ impl<'a> Kamila<'a> {
         let zeros: usize = axes.iter().map(|axis| axis.levels).sum();
         let all: f64 = numbers.terms.numeric.iter().map(|&column| axes[column].weight).sum();
         let (mut upscaling, mut level_starts) = (Vec::new(), Vec::new());
-        for strip in points.strips(&(0..points.rows())) {
+        for strip in points.chunks().flat_map(|chunk| points.strips(&chunk)) {
             upscaling.push(Aligned(std::array::from_fn(|lane| {
                 let observed =
                     numbers.terms.numeric.iter().filter(|&&column| !strip[column].0[lane].is_nan());

@@ -2,8 +2,9 @@
 
 use super::driver::{Driver, Options, each_chunk};
 use super::points::{Axis, Points};
-use super::tally::Tally;
+use super::tally::{Tally, UNASSIGNED};
 use crate::error::require;
+use crate::kernel::strips::STRIP;
 use crate::{Result, Runtime};
 
 /// The table as one cluster.
@@ -17,31 +18,28 @@ pub struct Overview {
 
 impl Overview {
     pub fn of(points: &Points, runtime: &Runtime) -> Result<Self> {
-        let tally = Tally::of_all(points);
-        let centre: Vec<f64> =
-            (0..points.width()).map(|column| tally.centre(0, column).unwrap_or(0.0)).collect();
-        let numeric = points.cost_terms(0.0).numeric;
-        let sums = each_chunk(points, &centre, points.chunks(), runtime, |chunk, _, out| {
-            let sums = numeric.iter().map(|&column| {
-                let mut sum = |value: &dyn Fn(f64) -> f64| {
-                    for (values, strip) in
-                        out.costs.as_chunks_mut().0.iter_mut().zip(points.strips(&chunk))
-                    {
-                        *values = strip[column]
-                            .0
-                            .map(|cell| if cell.is_nan() { 0.0 } else { value(cell) });
-                    }
-                    points.weighted_sum(&chunk, &out.costs)
-                };
-                (sum(&|cell| (cell - centre[column]).powi(2)), sum(&|_| 1.0))
-            });
-            Ok(sums.collect::<Vec<_>>())
-        })?;
-        let mut variances = vec![0.0; points.width()];
-        for (slot, &column) in numeric.iter().enumerate() {
-            let (squares, weight) =
-                sums.iter().fold((0.0, 0.0), |a, sums| (a.0 + sums[slot].0, a.1 + sums[slot].1));
-            variances[column] = if weight > 0.0 { squares / weight } else { 0.0 };
+        let (axes, numeric) = (&points.axes, points.cost_terms(0.0).numeric);
+        let observed = column_sums(points, &numeric, |_, _| 1.0, runtime)?;
+        let mean = |sums: Vec<f64>| -> Vec<f64> {
+            sums.iter()
+                .zip(&observed)
+                .map(|(sum, &weight)| if weight > 0.0 { sum / weight } else { 0.0 })
+                .collect()
+        };
+        let mut centre = mean(column_sums(points, &numeric, |_, cell| cell, runtime)?);
+        let variances = mean(column_sums(
+            points,
+            &numeric,
+            |column, cell| (cell - centre[column]).powi(2),
+            runtime,
+        )?);
+        // A mode stands in only for a gap.
+        if points.gaps {
+            let mut tally = Tally::new(axes, 1);
+            (0..points.rows()).for_each(|row| tally.shift(points, row, UNASSIGNED, 0));
+            for column in (0..axes.len()).filter(|&column| !axes[column].is_numeric()) {
+                centre[column] = tally.centre(0, column, 0.0).unwrap_or(0.0);
+            }
         }
         let mean_variance = variances.iter().sum::<f64>() / numeric.len().max(1) as f64;
         require!(
@@ -86,4 +84,29 @@ impl Overview {
             least_movement: options.tolerance * self.mean_variance,
         }
     }
+}
+
+/// Per column, the weighted sum of `value` over the observed cells; 0 outside `columns`.
+fn column_sums(
+    points: &Points,
+    columns: &[usize],
+    value: impl Fn(usize, f64) -> f64 + Sync,
+    runtime: &Runtime,
+) -> Result<Vec<f64>> {
+    let zeros = vec![0.0; points.width()];
+    let parts = each_chunk(points, &zeros, points.chunks(), runtime, |chunk, _, out| {
+        let mut sums = zeros.clone();
+        for &column in columns {
+            for (values, strip) in
+                out.costs.as_chunks_mut::<STRIP>().0.iter_mut().zip(points.strips(&chunk))
+            {
+                for (term, &cell) in values.iter_mut().zip(&strip[column].0) {
+                    *term = if cell.is_nan() { 0.0 } else { value(column, cell) };
+                }
+            }
+            sums[column] = points.weighted_sum(&chunk, &out.costs);
+        }
+        Ok(sums)
+    })?;
+    Ok((0..points.width()).map(|column| parts.iter().map(|sums| sums[column]).sum()).collect())
 }

@@ -51,8 +51,8 @@ impl Axis {
 
 pub struct Points<'a> {
     pub axes: Vec<Axis>,
-    /// By strip, then column. The last strip is padded with zeros.
-    strips: Vec<Strip>,
+    /// By chunk, then strip, then column. The last strip is padded with zeros.
+    strips: Vec<Vec<Strip>>,
     rows: usize,
     weights: Option<&'a [f64]>,
     pub gaps: bool,
@@ -74,21 +74,22 @@ impl<'a> Points<'a> {
             cells.nrows()
         );
         memory::ensure(8.0 * width as f64 * count as f64, "a copy of the table", "use a sample")?;
-        let mut strips = vec![Aligned([0.0; STRIP]); count.div_ceil(STRIP) * width];
-        let tasks = chunks(count, CHUNK).zip(strips.chunks_mut(CHUNK / STRIP * width));
-        let gaps = runtime.map(tasks, |(chunk, strips)| {
+        let packed = runtime.map(chunks(count, CHUNK), |chunk| {
+            let mut strips = vec![Aligned([0.0; STRIP]); chunk.len().div_ceil(STRIP) * width];
             let mut gaps = false;
-            for (slot, (axis, column)) in axes.iter().zip(cells.outer_iter()).enumerate() {
-                for (strip, first) in strips.chunks_mut(width).zip(chunk.clone().step_by(STRIP)) {
-                    for (cell, row) in strip[slot].0.iter_mut().zip(first..chunk.end) {
+            for (strip, first) in strips.chunks_mut(width).zip(chunk.clone().step_by(STRIP)) {
+                for ((packed, axis), column) in strip.iter_mut().zip(axes).zip(cells.outer_iter()) {
+                    for (cell, row) in packed.0.iter_mut().zip(first..chunk.end) {
                         *cell = axis.scaled(column[rows.map_or(row, |rows| rows[row])]);
                         gaps |= cell.is_nan();
                     }
                 }
             }
-            Ok(gaps)
+            Ok((strips, gaps))
         })?;
-        Ok(Self { axes: axes.to_vec(), strips, rows: count, weights, gaps: gaps.contains(&true) })
+        let gaps = packed.iter().any(|chunk| chunk.1);
+        let strips = packed.into_iter().map(|chunk| chunk.0).collect();
+        Ok(Self { axes: axes.to_vec(), strips, rows: count, weights, gaps })
     }
 
     pub fn rows(&self) -> usize {
@@ -106,13 +107,12 @@ impl<'a> Points<'a> {
     /// The strips of a chunk, each with all its columns.
     #[inline(always)]
     pub fn strips(&self, chunk: &Range<usize>) -> std::slice::ChunksExact<'_, Strip> {
-        let strips = chunk.start / STRIP * self.width()..chunk.end.div_ceil(STRIP) * self.width();
-        self.strips[strips].chunks_exact(self.width())
+        self.strips[chunk.start / CHUNK].chunks_exact(self.width())
     }
 
     #[inline(always)]
     pub fn row(&self, row: usize) -> impl Iterator<Item = f64> {
-        let strip = &self.strips[row / STRIP * self.width()..][..self.width()];
+        let strip = &self.strips[row / CHUNK][row % CHUNK / STRIP * self.width()..][..self.width()];
         strip.iter().map(move |column| column.0[row % STRIP])
     }
 

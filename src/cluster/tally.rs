@@ -33,11 +33,18 @@ impl Tally {
         }
     }
 
-    /// All rows in one cluster.
-    pub fn of_all(points: &Points) -> Self {
-        let mut tally = Self::new(&points.axes, 1);
-        (0..points.rows()).for_each(|row| tally.shift(points, row, UNASSIGNED, 0));
-        tally
+    /// The number of values that a tally holds.
+    pub fn size(&self) -> usize {
+        self.totals.len() + 2 * self.gaps.len()
+    }
+
+    /// Adds the moves that another tally has recorded.
+    pub fn absorb(&mut self, moves: &Tally) {
+        self.totals.iter_mut().zip(&moves.totals).for_each(|(total, change)| *total += change);
+        let counts = self.gaps.iter_mut().chain(&mut self.members);
+        for (count, change) in counts.zip(moves.gaps.iter().chain(&moves.members)) {
+            *count = (count.0 + change.0, count.1 + change.1);
+        }
     }
 
     #[inline]
@@ -61,7 +68,7 @@ impl Tally {
             } else if cell < axis.levels as f64 {
                 totals[start + cell as u32 as usize] += weight;
             } else {
-                // A level that the metric has not seen cannot be a mode either.
+                // Missing, or a code past the column's levels.
                 count(&mut self.gaps[cluster * width + column]);
             }
         }
@@ -85,8 +92,9 @@ impl Tally {
         &totals[self.starts[column]..self.starts[column + 1]]
     }
 
-    /// The mean or the lowest mode, if the cluster has any value in the column.
-    pub fn centre(&self, cluster: usize, column: usize) -> Option<f64> {
+    /// The mean or the mode, if the cluster has any value in the column. Among tied levels the
+    /// `current` one stays, or else the lowest wins.
+    pub fn centre(&self, cluster: usize, column: usize, current: f64) -> Option<f64> {
         let (members, gaps) =
             (self.members[cluster], self.gaps[cluster * self.axes.len() + column]);
         let (totals, weight) = (self.totals(cluster, column), members.1 - gaps.1);
@@ -98,6 +106,6 @@ impl Tally {
         }
         let commoner =
             |mode: usize, level: usize| if totals[level] > totals[mode] { level } else { mode };
-        Some((0..totals.len()).fold(0, commoner) as f64)
+        Some((0..totals.len()).fold((current as usize).min(totals.len() - 1), commoner) as f64)
     }
 }

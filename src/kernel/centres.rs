@@ -1,6 +1,6 @@
 //! Costs of a strip of rows against cluster centres.
 
-use fearless_simd::{f64x8, prelude::*};
+use fearless_simd::{f64x8, prelude::*, u32x16};
 
 use super::strips::{STRIP, Strip, Vectors, load, store};
 
@@ -128,4 +128,25 @@ impl<S: Simd> Highest<S> {
     pub fn finish(self) -> ([u32; STRIP], [f64; STRIP]) {
         (store_labels(self.labels), store(self.scores))
     }
+}
+
+/// The lanes in which up to a strip of `old` labels differ from the `new` ones.
+#[inline(always)]
+pub fn changed<S: Simd>(simd: S, old: &[u32], new: &[u32]) -> u64 {
+    if old.len() < STRIP {
+        return old
+            .iter()
+            .zip(new)
+            .rev()
+            .fold(0, |lanes, (old, new)| lanes << 1 | u64::from(old != new));
+    }
+    let mut lanes = 0;
+    for first in (0..STRIP).step_by(16) {
+        let (old, new) = (
+            u32x16::from_slice(simd, &old[first..][..16]),
+            u32x16::from_slice(simd, &new[first..][..16]),
+        );
+        lanes |= old.simd_ne(new).to_bitmask() << first;
+    }
+    lanes
 }

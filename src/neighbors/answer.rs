@@ -1,16 +1,13 @@
 //! Runs a finder over batches of queries, on all threads, and lays the answers out.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
 use ndarray::ArrayViewMut2;
 
-use super::collect::{Collector, NO_ROW, Nearest, Within};
+use super::collect::{Collector, NO_ROW, Nearest};
 use crate::error::require;
-use crate::table::evenly;
-use crate::{Error, Result, Runtime, Table, memory};
+use crate::{Error, Result, Runtime, Table};
 
 /// Queries that are searched together, and share whatever they bring into the cache.
-const BATCH: usize = 64;
+pub const BATCH: usize = 64;
 /// Queries tried beforehand, to choose a method or to estimate the size of the answer.
 pub const TRIAL_QUERIES: usize = 24;
 
@@ -35,7 +32,7 @@ impl<'a> Queries<'a> {
         Self { table, own: true }
     }
 
-    fn excluded(&self, row: u32) -> u32 {
+    pub(super) fn excluded(&self, row: u32) -> u32 {
         if self.own { row } else { NO_ROW }
     }
 }
@@ -95,7 +92,7 @@ pub trait Question {
 }
 
 /// Queries per task: few enough for every thread to get several tasks, unless all is tiny.
-fn task_size(finder: &impl Finder, queries: usize, runtime: &Runtime) -> usize {
+pub fn task_size(finder: &impl Finder, queries: usize, runtime: &Runtime) -> usize {
     let worth_a_thread = (1 << 16) / finder.rows().max(1);
     let even_share = queries.div_ceil(4 * runtime.threads());
     even_share.max(worth_a_thread).clamp(1, 4 * BATCH)
@@ -180,7 +177,7 @@ impl Question for KNearest<'_> {
 }
 
 /// Rearranges one item per row so that the i-th belongs to row `order[i]`.
-fn in_order<T: Default>(order: &[u32], by_row: impl Iterator<Item = T>) -> Vec<T> {
+pub fn in_order<T: Default>(order: &[u32], by_row: impl Iterator<Item = T>) -> Vec<T> {
     let mut places = vec![0_u32; order.len()];
     for (place, &row) in order.iter().enumerate() {
         places[row as usize] = place as u32;
@@ -190,108 +187,4 @@ fn in_order<T: Default>(order: &[u32], by_row: impl Iterator<Item = T>) -> Vec<T
         items[place as usize] = item;
     }
     items
-}
-
-/// Answers of varying length: query `i` owns the positions `offsets[i]..offsets[i + 1]`.
-#[derive(Debug, Default)]
-pub struct Ragged {
-    /// One more than there are queries.
-    pub offsets: Vec<i64>,
-    /// Ascending within each query.
-    pub distances: Vec<f64>,
-    /// The rows at those distances.
-    pub indices: Vec<i64>,
-}
-
-/// All rows within a radius of each query.
-pub struct Radius(f64);
-
-impl Radius {
-    pub fn new(radius: f64) -> Result<Self> {
-        require!(radius >= 0.0, "radius must be 0 or more, got {radius}");
-        Ok(Self(radius))
-    }
-
-    /// A hit is held as found, then laid out, and then usually copied once by the caller.
-    fn ensure_room(&self, hits: f64) -> Result<()> {
-        let what = format!("about {hits:.2e} neighbours within radius {}", self.0);
-        memory::ensure(48.0 * hits, &what, "use a smaller radius, or fewer queries at a time")
-    }
-
-    fn collect(
-        &self,
-        finder: &impl Finder,
-        queries: Queries,
-        batch: &[u32],
-        runtime: &Runtime,
-    ) -> Result<Vec<Within>> {
-        let mut collectors: Vec<_> =
-            batch.iter().map(|&row| self.collector(queries, row)).collect();
-        finder.find(queries.table, batch, &mut collectors, runtime)?;
-        Ok(collectors)
-    }
-}
-
-impl Question for Radius {
-    type Collector = Within;
-    type Answer = Ragged;
-
-    fn collector(&self, queries: Queries, row: u32) -> Within {
-        Within::new(queries.excluded(row), self.0)
-    }
-
-    fn answer(self, finder: &impl Finder, queries: Queries, runtime: &Runtime) -> Result<Ragged> {
-        let order = finder.order(queries, runtime)?;
-        if order.len() > 20 * TRIAL_QUERIES {
-            // Refuse at once what is clearly too much. One crowded query must not decide that.
-            let mut counts = runtime
-                .map(evenly(&order, TRIAL_QUERIES).collect::<Vec<_>>(), |row| {
-                    Ok(self.collect(finder, queries, &[row], runtime)?[0].len())
-                })?;
-            counts.sort_unstable();
-            let usual: usize = counts[..TRIAL_QUERIES - 2].iter().sum();
-            self.ensure_room((usual * order.len() / TRIAL_QUERIES) as f64)?;
-        }
-        let size = task_size(finder, order.len(), runtime).min(BATCH);
-        let total = AtomicUsize::new(0);
-        runtime.expect(order.len());
-        let found = runtime.map(order.chunks(size), |batch| {
-            let mut collectors = self.collect(finder, queries, batch, runtime)?;
-            let hits: usize = collectors.iter().map(Within::len).sum();
-            let before = total.fetch_add(hits, Relaxed);
-            if before >> 20 != (before + hits) >> 20 {
-                self.ensure_room((before + hits) as f64)?;
-            }
-            let (mut lengths, mut flat) = (Vec::new(), Vec::with_capacity(hits));
-            for collector in &mut collectors {
-                runtime.check()?;
-                lengths.push(collector.len());
-                flat.extend_from_slice(collector.sorted());
-            }
-            runtime.advance(batch.len());
-            Ok((lengths, flat))
-        })?;
-
-        let mut lengths = vec![0; order.len()];
-        for (&row, &length) in order.iter().zip(found.iter().flat_map(|batch| &batch.0)) {
-            lengths[row as usize] = length;
-        }
-        let total = total.into_inner();
-        let mut answer =
-            Ragged { offsets: vec![0], distances: vec![0.0; total], indices: vec![0; total] };
-        let (mut distances, mut indices) = (&mut answer.distances[..], &mut answer.indices[..]);
-        let by_row = lengths.iter().filter_map(|&length| {
-            answer.offsets.push((total - distances.len() + length) as i64);
-            distances.split_off_mut(..length).zip(indices.split_off_mut(..length))
-        });
-        let mut lines = in_order(&order, by_row);
-        runtime.for_each(lines.chunks_mut(size).zip(found), |(lines, (_, flat))| {
-            let places = lines.iter_mut().flat_map(|line| line.0.iter_mut().zip(line.1.iter_mut()));
-            for ((distance, index), hit) in places.zip(flat) {
-                (*distance, *index) = (hit.distance, hit.row.into());
-            }
-            Ok(())
-        })?;
-        Ok(answer)
-    }
 }

@@ -2,8 +2,9 @@
 
 use ndarray::ArrayViewMut2;
 
-use super::answer::{KNearest, Queries, Question, Radius, Ragged, Work};
+use super::answer::{KNearest, Queries, Question, Work};
 use super::partition::Child;
+use super::radius::{Radius, Ragged};
 use super::tree::{Body, Geometry, LEAVES_PER_TASK, Query, Traversal};
 use crate::error::require;
 use crate::kernel::boxes::{FAN_OUT, euclidean_bounds, squared_distances};

@@ -2,8 +2,9 @@
 
 use ndarray::ArrayViewMut2;
 
-use super::answer::{KNearest, Queries, Question, Radius, Ragged, Work};
+use super::answer::{KNearest, Queries, Question, Work};
 use super::gower::GowerTree;
+use super::radius::{Radius, Ragged};
 use super::scan::Scan;
 use super::tree::{Geometry, Traversal};
 use crate::error::require;

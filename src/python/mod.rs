@@ -64,7 +64,7 @@ mod _core {
     #[pymodule_export]
     use super::metric::{Metric, association, filled_cells, summarize, summarize_groups, weigh};
     #[pymodule_export]
-    use super::neighbors::{BallTree, Searcher, merge_nearest};
+    use super::neighbors::{BallTree, Searcher, merge_nearest, own_graph};
     #[pymodule_export]
     use super::objects::factorize;
 

@@ -206,3 +206,19 @@ pub fn merge_nearest<'py>(py: Python<'py>, a: Answer, b: Answer) -> PyResult<Mer
     let (distances, indices) = py.detach(|| neighbors::merge_nearest(a, b))?;
     Ok((distances.into_pyarray(py), indices.into_pyarray(py)))
 }
+
+#[pyfunction]
+pub fn own_graph<'py>(
+    offsets: PyReadonlyArray1<'py, i64>,
+    distances: PyReadonlyArray1<f64>,
+    indices: PyReadonlyArray1<i64>,
+    symmetric: bool,
+    job: &Job,
+) -> PyResult<Within<'py>> {
+    let py = offsets.py();
+    let (offsets, distances, indices) =
+        (offsets.as_slice()?, distances.as_slice()?, indices.as_slice()?);
+    let graph = job
+        .run(py, |runtime| neighbors::own_graph(offsets, distances, indices, symmetric, runtime))?;
+    Ok(within(py, graph))
+}

@@ -1,0 +1,105 @@
+"""The fastest routes to the same results with general-purpose libraries.
+
+The time to turn a frame into their input is not counted against them.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import faiss
+import numpy as np
+import pandas as pd
+from harness import Timer
+from scipy.spatial import cKDTree
+
+from mixdist import MixedMetric
+
+_SAMPLED_QUERIES = 400
+
+
+def _form(
+    frame: pd.DataFrame,
+    metric: MixedMetric,
+    numeric: Callable[[float], float],
+    nominal: Callable[[float], float],
+) -> np.ndarray:
+    fitted, blocks = metric._fitted, []
+    for column, cells in zip(fitted.schema.columns, fitted.encode(frame).cells):
+        cells = np.where(np.isnan(cells), column.typical, cells)
+        if column.ordered:
+            blocks.append((cells[:, None] - column.low) / column.range * numeric(column.weight))
+        else:
+            blocks.append(
+                (cells[:, None] == np.arange(len(column.levels))) * nominal(column.weight)
+            )
+    return np.hstack(blocks)
+
+
+def l1_form(frame: pd.DataFrame, metric: MixedMetric) -> np.ndarray:
+    """Weighted numbers and half-weight one-hot levels, whose L1 distance is Gower's."""
+    return _form(frame, metric, lambda w: w, lambda w: w / 2) / len(metric.weights_)
+
+
+def one_hot(frame: pd.DataFrame, metric: MixedMetric, gamma: float) -> np.ndarray:
+    """The table for k-means whose squared distances are the costs of k-prototypes."""
+    return _form(frame, metric, np.sqrt, lambda w: np.sqrt(gamma * w / 2))
+
+
+def _scaled_up(
+    build: Callable[[], Any], search: Callable[[Any, np.ndarray], Any], points: np.ndarray
+) -> Timer:
+    sample = np.random.default_rng(0).permutation(points)[:_SAMPLED_QUERIES]
+
+    def run() -> float:
+        start = time.perf_counter()
+        index = build()
+        built = time.perf_counter()
+        search(index, sample)
+        return built - start + (time.perf_counter() - built) * len(points) / len(sample)
+
+    return run
+
+
+def exact_searches(
+    frame: pd.DataFrame, metric: MixedMetric, k: int, threads: int
+) -> dict[str, Timer]:
+    """All rows' neighbours, scaled up from a sample of queries."""
+    points = l1_form(frame, metric)
+    singles = points.astype(np.float32)
+
+    def flat() -> faiss.Index:
+        index = faiss.IndexFlat(singles.shape[1], faiss.METRIC_L1)
+        index.add(singles)
+        return index
+
+    return {
+        "FAISS flat L1": _scaled_up(flat, lambda index, rows: index.search(rows, k + 1), singles),
+        "cKDTree L1": _scaled_up(
+            lambda: cKDTree(points),
+            lambda tree, rows: tree.query(rows, k + 1, p=1, workers=threads),
+            points,
+        ),
+    }
+
+
+def prototype_cost(
+    frame: pd.DataFrame, metric: MixedMetric, gamma: float, labels: np.ndarray
+) -> float:
+    """The objective of k-prototypes for any labelling, with its best centres."""
+    cost = 0.0
+    for column, cells in zip(metric._fitted.schema.columns, metric._fitted.encode(frame).cells):
+        groups = pd.Series(cells).groupby(labels)
+        if column.ordered:
+            cost += (
+                column.weight * ((cells - groups.transform("mean")) ** 2).sum() / column.range**2
+            )
+        else:
+            cost += (
+                gamma
+                * column.weight
+                * (len(cells) - groups.value_counts().groupby(level=0).max().sum())
+            )
+    return cost

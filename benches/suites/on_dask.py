@@ -1,0 +1,82 @@
+"""Dask."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+
+import dask.dataframe as dd
+import pandas as pd
+from distributed import Client, LocalCluster
+from harness import Bench, compare, comparisons, heading, line, shown, timer
+
+import mixdist
+from mixdist import MixedMetric, distributed
+
+
+def write(folder: Path, partitions: int, rows: int) -> Path:
+    """Partitions of one population: blobs, with the numbers jittered anew in each."""
+    folder.mkdir()
+    base = mixdist.make_mixed_blobs(rows, random_state=0)[0]
+    for number in range(partitions):
+        jitter = mixdist.make_mixed_blobs(
+            rows, separation=0, random_state=[len(folder.name), number]
+        )[0]
+        part = jitter.assign(
+            **{
+                name: base[name] + 0.3 * jitter[name] if "num" in name else base[name]
+                for name in base.columns[:5]
+            }
+        )
+        part.to_parquet(folder / f"{number:03}.parquet")
+    return folder
+
+
+def on_dask(queries: Path, reference: Path) -> pd.DataFrame:
+    table = dd.read_parquet(reference)
+    metric = distributed.fit(MixedMetric(), table)
+    return distributed.kneighbors(metric, dd.read_parquet(queries), table, 10).compute()
+
+
+def in_process(queries: Path, reference: Path) -> object:
+    return (
+        MixedMetric()
+        .fit(pd.read_parquet(reference))
+        .kneighbors(pd.read_parquet(queries), n_neighbors=10)
+    )
+
+
+def peak_of_worker() -> float:
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+
+
+def run(bench: Bench) -> None:
+    options = {
+        "n_workers": bench.threads,
+        "threads_per_worker": 1,
+        "memory_limit": "1.5GB",
+        "dashboard_address": None,
+    }
+    with (
+        tempfile.TemporaryDirectory() as name,
+        LocalCluster(host="127.0.0.1", **options) as cluster,
+        Client(cluster) as client,
+    ):
+        queries = write(Path(name, "q"), 2, 50_000)
+        comparisons()
+        reference = write(Path(name, "small"), 4, 1_000_000)
+        compare(
+            "fit and search, 4,000,000 rows, 100,000 queries",
+            lambda: on_dask(queries, reference),
+            {"ours, one process": timer(lambda: in_process(queries, reference))},
+        )
+        heading("Workers limited to 1.5 GB", "Time", "Peak memory of a worker")
+        reference = write(Path(name, "the large"), 20, 1_000_000)
+        seconds = timer(lambda: on_dask(queries, reference))()
+        line(
+            "fit and search, 20,000,000 rows, 100,000 queries",
+            shown(seconds),
+            f"{max(client.run(peak_of_worker).values()):.2f} GB",
+        )

@@ -1,0 +1,97 @@
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use mixdist::{Error, Kind, Metric, Missing, Runtime, condensed, pairwise};
+use ndarray::{Array2, ArrayView1};
+use proptest::prelude::*;
+
+use crate::support::*;
+
+/// Gower's formula as it is printed.
+fn textbook(metric: &Metric, missing: Missing, a: ArrayView1<f64>, b: ArrayView1<f64>) -> f64 {
+    let (mut sum, mut weights) = (0.0, 0.0);
+    for ((column, &a), &b) in metric.columns().iter().zip(a).zip(b) {
+        let dissimilarity = match column.kind {
+            _ if (a + b).is_nan() && missing == Missing::Skip => continue,
+            _ if (a + b).is_nan() => column.expected,
+            Kind::Numeric | Kind::Ordinal => (a - b).abs() / column.range,
+            Kind::Asymmetric if a + b == 0.0 => continue,
+            Kind::Nominal | Kind::Asymmetric => f64::from(a != b),
+        };
+        sum += column.weight * dissimilarity;
+        weights += column.weight;
+    }
+    sum / weights
+}
+
+fn bits(distance: &f64) -> u64 {
+    if distance.is_nan() { u64::MAX } else { distance.to_bits() }
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn the_definition_is_gowers_formula_and_the_sum_of_its_parts(case in cases(40, true)) {
+        let (cells, queries) = (case.fitted_rows(), case.new_rows(case.rows));
+        let metric = case.metric(&cells);
+        let parts = metric.parts(table(&queries), table(&cells)).unwrap();
+        for ((i, j), &distance) in matrix(&metric, &queries, &cells).indexed_iter() {
+            prop_assert!(close(distance, textbook(&metric, case.missing, queries.column(i), cells.column(j)), 1e-14));
+            prop_assert!(i != j || close(distance, parts.column(i).sum(), 1e-14));
+        }
+    }
+
+    #[test]
+    fn fitted_rows_are_at_most_1_apart_and_expected_values_are_means(case in cases(40, false)) {
+        let cells = case.fitted_rows();
+        let metric = case.metric(&cells);
+        prop_assert!(!matrix(&metric, &cells, &cells).iter().any(|&distance| distance > 1.0));
+        for (column, cells) in metric.columns().iter().zip(cells.outer_iter()) {
+            let pairs = cells.iter().flat_map(|a| cells.iter().map(move |b| (a - b).abs()));
+            let sum: f64 = pairs.map(|gap| if column.kind.is_ordered() { gap / column.range } else { gap.min(1.0) }).sum();
+            prop_assert!(close(column.expected, sum / (case.rows * case.rows) as f64, 1e-12));
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn every_level_and_thread_count_gives_the_bits_of_the_definition(case in cases(700, true)) {
+        let (cells, queries) = (case.fitted_rows(), case.new_rows(300));
+        let metric = case.metric(&cells);
+        let (expected, square) = (matrix(&metric, &queries, &cells), matrix(&metric, &cells, &cells));
+        let upper: Vec<u64> = square.indexed_iter().filter(|((i, j), _)| i < j).map(|(_, d)| bits(d)).collect();
+        for runtime in runtimes() {
+            let mut found = Array2::<f64>::zeros(expected.dim());
+            pairwise(&metric, table(&queries), table(&cells), found.view_mut(), &runtime).unwrap();
+            prop_assert!(found.map(bits) == expected.map(bits));
+            let mut flat = vec![0.0; upper.len()];
+            condensed(&metric, table(&cells), &mut flat, &runtime).unwrap();
+            prop_assert!(flat.iter().map(bits).eq(upper.iter().copied()));
+        }
+    }
+}
+
+#[test]
+fn a_watcher_can_cancel() {
+    let (cells, metric) = uniform(600, 3, &[]);
+    let calls = AtomicUsize::new(0);
+    let watcher = |_| calls.fetch_add(1, Relaxed) > 0;
+    let runtime = Runtime::new(2).with_watcher(&watcher);
+    std::thread::sleep(std::time::Duration::from_millis(30));
+    let mut out = Array2::<f32>::zeros((600, 600));
+    let result = pairwise(&metric, table(&cells), table(&cells), out.view_mut(), &runtime);
+    assert!(matches!(result, Err(Error::Cancelled)));
+}
+
+#[test]
+fn shapes_that_do_not_fit_are_errors() {
+    let ((cells, metric), (other, _)) = (uniform(5, 2, &[]), uniform(5, 3, &[]));
+    let mut out = Array2::<f64>::zeros((5, 5));
+    let runtime = Runtime::new(1);
+    assert!(pairwise(&metric, table(&other), table(&cells), out.view_mut(), &runtime).is_err());
+    assert!(condensed(&metric, table(&cells), &mut [0.0; 3], &runtime).is_err());
+    assert!(mixdist::Table::new(cells.t()).is_err());
+}

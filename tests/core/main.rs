@@ -1,0 +1,7 @@
+//! Seeded property tests that hold each fast path against a naive oracle.
+
+mod clustering;
+mod distances;
+mod embedding;
+mod neighbors;
+mod support;

@@ -1,0 +1,176 @@
+use mixdist::neighbors::{BallTree, GowerTree, Queries, Ragged, Search, Strategy as How, Work};
+use mixdist::{Kind, Metric, Missing, Runtime, Weighting};
+use ndarray::{Array2, ArrayView1};
+use proptest::prelude::*;
+use rand::RngExt;
+
+use crate::support::*;
+
+type Ranking = Vec<(f64, i64)>;
+
+/// A stable sort of the wanted finite distances.
+fn ranked(distances: ArrayView1<f64>, wanted: impl Fn(usize) -> bool) -> Ranking {
+    let pairs = distances.iter().copied().zip(0..);
+    let mut pairs: Ranking =
+        pairs.filter(|&(d, row)| d.is_finite() && wanted(row as usize)).collect();
+    pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+    pairs
+}
+
+fn assert_nearest(rankings: &[Ranking], distances: &Array2<f64>, indices: &Array2<i64>) {
+    for ((query, place), &distance) in distances.indexed_iter() {
+        let expected = rankings[query].get(place).unwrap_or(&(f64::INFINITY, -1));
+        assert_eq!(&(distance, indices[[query, place]]), expected, "query {query}, place {place}");
+    }
+}
+
+fn assert_within(rankings: &[Ranking], radius: f64, found: &Ragged) {
+    assert_eq!(found.offsets.len(), rankings.len() + 1);
+    for (ranking, ends) in rankings.iter().zip(found.offsets.windows(2)) {
+        let hits =
+            (ends[0] as usize..ends[1] as usize).map(|i| (found.distances[i], found.indices[i]));
+        assert!(hits.eq(ranking.iter().copied().take_while(|hit| hit.0 <= radius)));
+    }
+}
+
+/// A radius that is exactly some distance, to test the bound.
+fn some_distance(rankings: &[Ranking], place: usize) -> f64 {
+    rankings.iter().find_map(|ranking| ranking.get(place)).map_or(0.1, |hit| hit.0)
+}
+
+fn nearest(
+    search: Search,
+    queries: Queries,
+    k: usize,
+    runtime: &Runtime,
+) -> (Array2<f64>, Array2<i64>, Work) {
+    let shape = (queries.table.rows(), k);
+    let (mut distances, mut indices) = (Array2::zeros(shape), Array2::zeros(shape));
+    let work =
+        search.nearest(queries, None, distances.view_mut(), indices.view_mut(), runtime).unwrap();
+    (distances, indices, work)
+}
+
+fn check_all_strategies(search: Search, queries: Queries, k: usize, rankings: &[Ranking]) {
+    let tree =
+        GowerTree::new(search.metric, search.reference, search.eligible, &Runtime::new(3)).unwrap();
+    let radius = some_distance(rankings, k.min(5));
+    for runtime in runtimes() {
+        for strategy in [How::Scan, How::Walk, How::Sweep] {
+            let search = Search { strategy, tree: Some(&tree), ..search };
+            let (distances, indices, _) = nearest(search, queries, k, &runtime);
+            assert_nearest(rankings, &distances, &indices);
+            assert_within(rankings, radius, &search.within(queries, radius, &runtime).unwrap());
+        }
+    }
+}
+
+fn ks() -> impl Strategy<Value = usize> {
+    prop::sample::select(vec![1, 3, 10, 49, 200])
+}
+
+proptest! {
+    #![proptest_config(seeded(120))]
+
+    #[test]
+    fn every_strategy_is_a_stable_sort_of_the_matrix(case in cases(4000, true), k in ks(), gated in 0..12_usize) {
+        let (cells, queries) = (case.fitted_rows(), case.new_rows(24));
+        let metric = case.metric(&cells);
+        let eligible: Vec<bool> = (0..case.rows).map(|row| row % 7 != 3).collect();
+        let gates: Vec<usize> = (0..case.sources.len()).filter(|&column| column == gated).collect();
+        let matches = |query: usize, row: usize| gates.iter().all(|&c| queries[[c, query]] == cells[[c, row]]);
+        let all = matrix(&metric, &queries, &cells);
+        let rankings: Vec<_> = (all.outer_iter().enumerate())
+            .map(|(query, line)| ranked(line, |row| eligible[row] && matches(query, row)))
+            .collect();
+        let metric = metric.matching(&gates).unwrap();
+        let search = Search { eligible: Some(&eligible), ..Search::new(&metric, table(&cells)) };
+        check_all_strategies(search, Queries::new(table(&queries)), k, &rankings);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(25))]
+
+    #[test]
+    fn own_queries_leave_themselves_out_also_among_far_out_rows(case in cases(450, true), k in ks()) {
+        let (metric, cells) = (case.metric(&case.fitted_rows()), case.new_rows(case.rows));
+        let all = matrix(&metric, &cells, &cells);
+        let rankings: Vec<_> = all.outer_iter().enumerate().map(|(query, line)| ranked(line, |row| row != query)).collect();
+        check_all_strategies(Search::new(&metric, table(&cells)), Queries::own(table(&cells)), k, &rankings);
+    }
+
+    #[test]
+    fn the_ball_tree_is_a_stable_sort_of_euclidean_distances(
+        rows in 1..5000_usize, dimensions in 1..9_usize, grid in prop::sample::select(vec![2, 9, 1 << 20]), k in ks(), seed: u64,
+    ) {
+        let mut random = random(seed);
+        let mut draw = |rows| Array2::from_shape_fn((dimensions, rows), |_| 1e3 + 0.1 * f64::from(random.random_range(0..grid)));
+        let (points, queries) = (draw(rows), draw(40));
+        let all = Array2::from_shape_fn((40, rows), |(i, j)| (&queries.column(i) - &points.column(j)).iter().fold(0.0, |sum, d| sum + d * d).sqrt());
+        let rankings: Vec<_> = all.outer_iter().map(|line| ranked(line, |_| true)).collect();
+        let radius = some_distance(&rankings, 3);
+        for runtime in runtimes() {
+            let tree = BallTree::new(table(&points), &runtime).unwrap();
+            let (mut distances, mut indices) = (Array2::zeros((40, k)), Array2::zeros((40, k)));
+            tree.nearest(table(&queries), distances.view_mut(), indices.view_mut(), &runtime).unwrap();
+            assert_nearest(&rankings, &distances, &indices);
+            assert_within(&rankings, radius, &tree.within(table(&queries), radius, &runtime).unwrap());
+        }
+    }
+}
+
+/// Leaves and exact distances per query.
+fn work_per_query(metric: &Metric, cells: &Array2<f64>) -> (usize, usize) {
+    let work = nearest(
+        Search::new(metric, table(cells)),
+        Queries::own(table(cells)),
+        10,
+        &Runtime::new(2),
+    )
+    .2;
+    (work.leaves / cells.ncols(), work.distances / cells.ncols())
+}
+
+#[test]
+fn the_tree_prunes_with_and_without_gaps() {
+    let (mut cells, metric) = uniform(40_000, 3, &[3, 5]);
+    let (leaves, distances) = work_per_query(&metric, &cells);
+    assert!(leaves <= 8 && distances <= 40, "{leaves} leaves, {distances} distances");
+    let mut random = random(1);
+    cells.mapv_inplace(|cell| if random.random_bool(0.05) { f64::NAN } else { cell });
+    let (leaves, distances) = work_per_query(&metric, &cells);
+    assert!(leaves <= 60 && distances <= 150, "{leaves} leaves, {distances} distances");
+}
+
+#[test]
+fn tied_and_identical_rows_cost_no_more_than_others() {
+    let (cells, metric) = uniform(40_000, 0, &[4, 5]);
+    let (leaves, distances) = work_per_query(&metric, &cells);
+    assert!(leaves <= 3 && distances <= 40, "{leaves} leaves, {distances} distances");
+    // An identifier puts all other rows of a group at one distance, with no two rows equal.
+    let cells = Array2::from_shape_fn((2, 40_000), |(column, row)| {
+        [row * 7919 % 40_000, row % 2][column] as f64
+    });
+    let metric = Metric::fit(
+        table(&cells),
+        &[Kind::Nominal; 2],
+        &Weighting::Equal,
+        Missing::Skip,
+        &Runtime::new(1),
+    )
+    .unwrap();
+    let (leaves, distances) = work_per_query(&metric, &cells);
+    assert!(leaves <= 90 && distances <= 150, "{leaves} leaves, {distances} distances");
+}
+
+#[test]
+fn a_table_that_does_not_prune_is_swept_and_few_queries_are_scanned() {
+    let (cells, metric) = uniform(16_000, 30, &[]);
+    let search = Search::new(&metric, table(&cells));
+    let work = |rows| {
+        nearest(search, Queries::new(table(&uniform(rows, 30, &[]).0)), 10, &Runtime::new(2)).2
+    };
+    assert!(matches!(work(200), Work { nodes: 0, leaves: 1.., distances: ..100_000 }));
+    assert_eq!(work(1), Work { nodes: 0, leaves: 0, distances: 16_000 });
+}

@@ -1,0 +1,72 @@
+"""Naive versions of the library's results, written from their definitions."""
+
+import numpy as np
+import pandas as pd
+
+from mixdist import MixedMetric
+
+B = pd.DataFrame({"x": [0.0, 5, 10], "c": ["a", "a", "b"]})
+
+
+def equal(table, **options):
+    return MixedMetric("equal", **options).fit(table)
+
+
+def first_row(table, **options):
+    return equal(table, **options).pairwise()[0]
+
+
+def dissimilarity(kind, a, b, span):
+    if pd.isna(a) or pd.isna(b):
+        return np.nan
+    return abs(a - b) / (span or 1) if kind == "numeric" else float(a != b)
+
+
+def gower(fitted, queries, reference, kinds, weights, missing="skip"):
+    """For numeric, nominal and asymmetric columns."""
+    sums, totals = np.zeros((2, len(queries), len(reference)))
+    for label, weight in weights.items():
+        kind, seen = kinds[label], fitted[label].dropna().tolist()
+        span = max(seen) - min(seen) if kind == "numeric" and seen else None
+        expected = (
+            np.mean([dissimilarity(kind, a, b, span) for a in seen for b in seen] or [0])
+            if missing == "expected"
+            else None
+        )
+        for i, a in enumerate(queries[label].tolist()):
+            for j, b in enumerate(reference[label].tolist()):
+                part = dissimilarity(kind, a, b, span)
+                if np.isnan(part):
+                    part = expected
+                elif kind == "asymmetric" and not a and not b:
+                    part = None
+                if part is not None:
+                    sums[i, j] += weight * part
+                    totals[i, j] += weight
+    with np.errstate(invalid="ignore"):
+        return sums / totals
+
+
+def nearest(matrix, k, without_diagonal=False):
+    matrix = np.where(np.isnan(matrix), np.inf, matrix)
+    if without_diagonal:
+        np.fill_diagonal(matrix, np.inf)
+    matrix = np.hstack([matrix, np.full((len(matrix), k), np.inf)])
+    indices = np.argsort(matrix, axis=1, kind="stable")[:, :k]
+    distances = np.take_along_axis(matrix, indices, axis=1)
+    return distances, np.where(np.isinf(distances), -1, indices)
+
+
+def squared_distances(a, b):
+    return ((a[:, None].astype(float) - b[None]) ** 2).sum(axis=2)
+
+
+def same_partition(a, b):
+    return len(set(zip(a, b))) == len(set(a)) == len(set(b))
+
+
+def assert_same(found, expected):
+    """Two tuples of arrays, bit for bit."""
+    assert len(found) == len(expected)
+    for left, right in zip(found, expected):
+        np.testing.assert_array_equal(left, right)

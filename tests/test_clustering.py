@@ -1,0 +1,176 @@
+"""What holds for all three clusterers."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from oracle import same_partition
+
+from mixdist import KAMILA, KPrototypes, MixedMetric, WeightedKMeans, make_mixed_blobs
+
+every_kind = pytest.mark.parametrize("kind", [KPrototypes, KAMILA, WeightedKMeans])
+mixed_kinds = pytest.mark.parametrize("kind", [KPrototypes, KAMILA])
+
+
+def usable(kind, table):
+    return table.iloc[:, :3] if kind is WeightedKMeans else table
+
+
+@every_kind
+@pytest.mark.parametrize("init", ["k-means++", "farthest", "uniform"])
+def test_planted_clusters_are_found_from_every_seeding(kind, init):
+    X, y = make_mixed_blobs(
+        300, separation=25, purity=1, n_noise_nominal=0, missing_rate=0.01, random_state=1
+    )
+    model = kind(3, init=init, random_state=0).fit(usable(kind, X))
+    assert same_partition(model.labels_, y)
+    assert_allclose(model.populations_, np.sort(np.bincount(y))[::-1] / 300)
+    assert_allclose(model.cluster_centers_.iloc[:, :3], X.iloc[:, :3].groupby(model.labels_).mean())
+    assert_array_equal(pickle.loads(pickle.dumps(model)).predict(X.iloc[:, ::-1]), model.labels_)
+
+
+@every_kind
+def test_one_seed_gives_one_result(kind, gappy):
+    one, two = (
+        kind(5, random_state=3, n_jobs=n_jobs).fit(usable(kind, gappy)) for n_jobs in (1, 3)
+    )
+    assert_array_equal(one.labels_, two.labels_)
+    assert one.score(gappy) == two.score(gappy) == pytest.approx(-one._cost)
+
+
+@every_kind
+def test_rows_of_weight_0_are_set_aside_and_then_labelled(kind, blobs):
+    table = usable(kind, blobs)
+    wild = pd.concat([table[:5].assign(num_0=1e6), table], ignore_index=True)
+    model = kind(3, random_state=0).fit(wild, sample_weight=wild.index >= 5)
+    expected = kind(3, random_state=0).fit(table)
+    pd.testing.assert_frame_equal(model.cluster_centers_, expected.cluster_centers_)
+    assert_array_equal(model.labels_, expected.predict(wild))
+
+
+@every_kind
+def test_a_weight_of_2_counts_as_two_rows_and_given_centres_keep_their_order(kind, blobs):
+    table, weights = usable(kind, blobs), np.arange(400) % 3 + 1
+    options = (
+        {"init": table[:4]}
+        if kind is WeightedKMeans
+        else {"init": table[:4], "metric": MixedMetric().fit(table)}
+    )
+    weighted = kind(4, **options).fit(table, sample_weight=weights)
+    repeated = kind(4, **options).fit(table.loc[table.index.repeat(weights)])
+    pd.testing.assert_frame_equal(weighted.cluster_centers_, repeated.cluster_centers_)
+    backwards = kind(4, **{**options, "init": table[3::-1]}).fit(table, sample_weight=weights)
+    assert_array_equal(backwards.labels_, 3 - weighted.labels_)
+
+
+@every_kind
+def test_empty_rows_and_empty_centres(kind):
+    table = pd.DataFrame(
+        {"x": [0.0, 0.5, 9, 9.5, 9.25, np.nan], "y": [1.5, 2.5, np.nan, np.nan, np.nan, np.nan]}
+    )
+    model = kind(2, init=[[9, 2], [0, 2]]).fit(table)
+    assert model.labels_.tolist() == [1, 1, 0, 0, 0, -1]
+    assert_allclose(model.cluster_centers_, [[9.25, np.nan], [0.25, 2]])
+
+
+@mixed_kinds
+def test_an_unfitted_metric_is_copied_and_fitted_each_time(kind):
+    metric = MixedMetric("equal")
+    model = kind(2, metric=metric, random_state=0).fit({"x": [0.0, 1, 9, 10], "c": list("aabb")})
+    model.fit({"x": [100.0, 101, 900, 901], "c": list("ppqq")})
+    centres = model.cluster_centers_.sort_values("x")
+    assert centres["x"].tolist() == pytest.approx([100.5, 900.5]) and centres["c"].tolist() == [
+        "p",
+        "q",
+    ]
+    assert not hasattr(metric, "weights_")
+    with pytest.raises(ValueError, match="no fitted rows"):
+        model.metric_.kneighbors()
+
+
+@mixed_kinds
+def test_a_fitted_metric_is_used_as_it_is(kind):
+    metric = MixedMetric("equal").fit({"x": [0.0, 100], "c": ["a", "b"]})
+    model = kind(2, metric=metric, random_state=0).fit(
+        {"x": [1.0, 2, 3, 8, 9], "c": ["new"] * 3 + ["a"] * 2}
+    )
+    assert model.cluster_centers_["c"].tolist() == ["new", "a"]
+    assert model.metric_.pairwise([[0, "a"]], [[50, "a"]]) == 0.25
+    assert metric.pairwise().shape == (2, 2)
+
+
+@mixed_kinds
+@pytest.mark.filterwarnings("ignore:dropped")
+def test_centres_are_in_the_tables_own_terms(kind):
+    size = pd.Categorical(list("sssll"), list("sml"), ordered=True)
+    days = pd.Timestamp("2020-01-01", tz="Europe/Rome") + pd.to_timedelta(
+        [0, 1, 2, 50, 52], unit="D"
+    )
+    table = pd.DataFrame({"size": size, "same": "k", "day": days, "flag": [True] * 3 + [False] * 2})
+    model = kind(2, random_state=0).fit(table)
+    centre = model.cluster_centers_.iloc[0]
+    assert centre.drop("day").to_dict() == {"size": "s", "same": "k", "flag": True}
+    assert (
+        abs(centre["day"] - days[1]) < pd.Timedelta("1ms")
+        and centre.index.tolist() == table.columns.tolist()
+    )
+    assert_array_equal(kind(2, init=model.cluster_centers_).fit_predict(table), model.labels_)
+
+
+@mixed_kinds
+def test_a_column_of_weight_0_has_no_say(kind, blobs):
+    model = kind(4, metric=MixedMetric({"num_0": 0, "cat_0": 0}), random_state=0)
+    shuffled = blobs.assign(**{name: blobs[name].to_numpy()[::-1] for name in ("num_0", "cat_0")})
+    assert_array_equal(model.fit_predict(blobs), model.fit_predict(shuffled))
+
+
+@mixed_kinds
+@pytest.mark.parametrize("max_iter", [1, 50])
+def test_skewed_categories_fill_every_cluster(kind, max_iter):
+    table = pd.DataFrame(
+        np.random.default_rng(0).choice(list("abc"), (500, 4), p=[0.9, 0.07, 0.03])
+    )
+    model = kind(12, max_iter=max_iter, random_state=0).fit(table)
+    assert len(set(model.labels_)) == 12 and model.n_iter_ <= max_iter
+    assert_array_equal(model.predict(table), model.labels_)
+
+
+@every_kind
+@pytest.mark.parametrize(
+    ("options", "weights", "message"),
+    [
+        ({"max_iter": 0}, None, "max_iter=0"),
+        ({"n_init": 0}, None, "n_init=0"),
+        ({"tol": -1}, None, "tol=-1"),
+        ({"n_clusters": 5}, None, "n_clusters=5"),
+        ({"init": "random"}, None, "init='random'"),
+        ({"init": [[1.0]]}, None, "init has 1 centres"),
+        ({"metric": "cosine"}, None, "metric='cosine'"),
+        ({}, [1, -2, 1, 1], "sample_weight.*-2"),
+        ({}, [0, 0, 0, 0], "sample_weight is 0"),
+        ({}, [1, 1], r"sample_weight.*\(2,\)"),
+    ],
+)
+def test_a_bad_argument_is_named_with_its_value(kind, options, weights, message):
+    model = kind(**{"n_clusters": 2, **options})
+    with pytest.raises(ValueError, match=message):
+        model.fit([[0.0], [1], [9], [10]], sample_weight=weights)
+    assert not hasattr(model, "labels_") and not hasattr(model, "metric_")
+
+
+@pytest.mark.parametrize(
+    ("kind", "weights", "least"), [(KAMILA, "equal", 0.47), (KPrototypes, "balanced", 0.40)]
+)
+def test_quality_on_public_tables(real, kind, weights, least):
+    metrics, scores = pytest.importorskip("sklearn.metrics"), []
+    for table, truth, options in map(
+        real, ["penguins", "heart", "credit_approval", "dermatology", "horse_colic"]
+    ):
+        models = (
+            kind(truth.nunique(), metric=MixedMetric(weights, **options), random_state=seed)
+            for seed in range(5)
+        )
+        scores += [metrics.adjusted_rand_score(truth, model.fit_predict(table)) for model in models]
+    assert np.mean(scores) >= least

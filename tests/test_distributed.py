@@ -1,0 +1,152 @@
+import os
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from oracle import assert_same
+
+from mixdist import KAMILA, MixedMetric, TableWarning, WeightedKMeans, distributed, make_mixed_blobs
+
+dd = pytest.importorskip("dask.dataframe")
+dask_distributed = pytest.importorskip("distributed")
+from dask import delayed  # noqa: E402
+
+
+@pytest.fixture(scope="module", autouse=True)
+def client():
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+    }
+    with (
+        dask_distributed.LocalCluster(**options) as cluster,
+        dask_distributed.Client(cluster) as client,
+    ):
+        yield client
+
+
+def cut(frame, *edges, convert=lambda part: part):
+    bounds = [0, *edges, len(frame)]
+    parts = [convert(frame[start:stop]) for start, stop in zip(bounds, bounds[1:])]
+    return dd.from_delayed(
+        [delayed(part, traverse=False) for part in parts], meta=parts[0][:0], verify_meta=False
+    )
+
+
+def as_arrays(result, k):
+    result = result.compute()
+    assert_array_equal(result["query"] * k + result["rank"], np.arange(len(result)))
+    return result["distance"].to_numpy().reshape(-1, k), result["neighbor"].to_numpy().reshape(
+        -1, k
+    )
+
+
+@pytest.mark.parametrize(
+    ("query_edges", "edges"),
+    [((), ()), ((1, 1, 200), (0, 3, 3, 250)), ((150,), range(50, 500, 50))],
+)
+@pytest.mark.parametrize("missing", ["skip", "expected"])
+@pytest.mark.filterwarnings("ignore:.*left out of the search")
+def test_neighbours_equal_those_of_one_process(gappy, query_edges, edges, missing):
+    metric = MixedMetric(missing=missing).fit(gappy[:200])
+    reference = gappy.replace({"cat_0": {"L1": "new"}})
+    reference.iloc[7, 1:] = np.nan
+    queries = reference[::-1].replace({"cat_0": {"L0": "newer"}})
+    queries.iloc[3] = np.nan
+    found = distributed.kneighbors(metric, cut(queries, *query_edges), cut(reference, *edges), 6)
+    assert_same(as_arrays(found, 6), metric.kneighbors(queries, reference, 6))
+
+
+def skewed_table():
+    random, table = (
+        np.random.default_rng(0),
+        make_mixed_blobs(40_000, missing_rate=0.02, random_state=0)[0],
+    )
+    return table.assign(
+        heavy=random.pareto(0.8, len(table)),
+        mostly_0=random.exponential(size=len(table)) * (random.random(len(table)) < 0.02),
+        code=np.arange(len(table)) // 8_000,
+        count=np.arange(len(table)) // 3_000,
+        day=pd.Timestamp("2020-01-01", tz="Asia/Tokyo")
+        + pd.to_timedelta(random.integers(0, 10**8, len(table)), unit="s"),
+        grade=pd.cut(random.random(len(table)), 4, labels=list("dcba")),
+        batch=(np.arange(len(table)) // 15_000).astype(str),
+    )
+
+
+@pytest.mark.parametrize("weights", ["balanced", "informative"])
+def test_the_fit_has_exact_kinds_ranges_and_levels(weights):
+    table = skewed_table()
+    frame = cut(table, 0, 10, 15_000, convert=lambda part: part.astype({"batch": "category"}))
+    found, exact = (
+        distributed.fit(MixedMetric(weights), frame)._fitted,
+        MixedMetric(weights).fit(table)._fitted,
+    )
+    assert found.least_filled == exact.least_filled
+    for ours, theirs in zip(found.schema.columns, exact.schema.columns):
+        assert (ours.label, ours.kind, ours.low, ours.high, ours.levels) == (
+            theirs.label,
+            theirs.kind,
+            theirs.low,
+            theirs.high,
+            theirs.levels,
+        )
+        assert ours.weight == pytest.approx(theirs.weight, rel=0.01)
+
+
+def test_robust_ranges_are_close():
+    table = skewed_table()
+    found, exact = (
+        distributed.fit(MixedMetric(numeric_range="robust"), cut(table, 9_000)),
+        MixedMetric(numeric_range="robust").fit(table),
+    )
+    assert_allclose(found.weights_, exact.weights_, rtol=0.01)
+
+
+def test_problems_are_reported_on_the_client(blobs):
+    with pytest.warns(TableWarning, match="'same'"):
+        metric = distributed.fit(MixedMetric(), cut(blobs.assign(same=1), 100))
+    with pytest.raises(ValueError, match="column 'num_0'.*inf"):
+        distributed.fit(MixedMetric(), cut(blobs.assign(num_0=np.inf), 100))
+    with pytest.raises(ValueError, match="lacks the column 'cat_0'"):
+        distributed.kneighbors(metric, cut(blobs.drop(columns="cat_0")), cut(blobs))
+    with pytest.raises(TypeError, match="Dask DataFrame"):
+        distributed.transform(metric, blobs)
+    with pytest.raises(TypeError, match=r"mixdist\.distributed"):
+        metric.pairwise(cut(blobs))
+
+
+def test_predict_and_transform_by_partition(blobs):
+    frame = cut(blobs, 0, 130)
+    for model in (
+        KAMILA(3, random_state=0).fit(blobs),
+        WeightedKMeans(3, random_state=0).fit(blobs.iloc[:, :3]),
+    ):
+        pd.testing.assert_series_equal(
+            distributed.predict(model, frame).compute(), pd.Series(model.labels_, name="cluster")
+        )
+    for options in ({}, {"n_components": 5}, {"n_components": 5, "projection": "principal"}):
+        metric = MixedMetric(**options).fit(blobs)
+        assert_array_equal(distributed.transform(metric, frame).compute(), metric.transform())
+
+
+def die_once(partition, marker):
+    if not marker.exists() and partition.index[0] >= 300:
+        marker.touch()
+        time.sleep(0.3)
+        os._exit(1)
+    return partition
+
+
+def test_a_killed_worker_changes_nothing(gappy, tmp_path):
+    metric, marker = MixedMetric().fit(gappy), tmp_path / "died"
+    reference = cut(gappy, 100, 200, 300, 400).map_partitions(die_once, marker, meta=gappy[:0])
+    assert_same(
+        as_arrays(distributed.kneighbors(metric, cut(gappy, 250), reference, 5), 5),
+        metric.kneighbors(gappy),
+    )
+    assert marker.exists()

@@ -1,0 +1,170 @@
+import pickle
+import warnings
+
+import numpy as np
+import oracle
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from oracle import B, assert_same, equal
+
+from mixdist import MixedMetric, TableWarning, make_mixed_blobs
+
+
+def test_queries_are_searched_among_the_fitted_rows():
+    distances, indices = equal({"x": [0.0, 10, 20, 30, 100]}).kneighbors(
+        {"x": [1.0, 99]}, n_neighbors=1
+    )
+    assert indices.tolist() == [[0], [4]]
+    assert_allclose(distances, 0.01)
+
+
+def test_places_that_no_row_can_fill():
+    with pytest.warns(TableWarning, match="1 row"):
+        distances, indices = equal({"x": [0.0, np.nan, 10]}).kneighbors(n_neighbors=2)
+    assert indices.tolist() == [[2, -1], [-1, -1], [0, -1]]
+    assert distances.tolist() == [[1, np.inf], [np.inf, np.inf], [1, np.inf]]
+
+
+def test_almost_empty_rows_are_nobodys_neighbour_and_are_reported_once(penguins):
+    empty = np.flatnonzero(penguins.notna().sum(axis=1) == 1)
+    metric = equal(penguins)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        indices = metric.kneighbors()[1]
+        pairs = metric.index().close_pairs(0.05)
+    assert [str(warning.message)[:8] for warning in caught] == ["2 row(s)"]
+    assert not np.isin(indices, empty).any() and (indices[empty] >= 0).all()
+    assert len(pairs) and not pairs[["left", "right"]].isin(empty).any(axis=None)
+    assert np.isin(equal(penguins, min_filled=0).kneighbors(n_neighbors=1)[1], empty).mean() > 0.5
+
+
+def test_ties_go_to_the_lowest_rows():
+    indices = equal({"c": ["a", "b"] * 50_000}).kneighbors(n_neighbors=3)[1]
+    assert indices[0].tolist() == [2, 4, 6] and indices[-1].tolist() == [1, 3, 5]
+
+
+def test_equal_differences_tie_exactly():
+    table = {"x": np.arange(0.0, 490, 10)}
+    assert_array_equal(equal(table).kneighbors(n_neighbors=1)[1][1:, 0], np.arange(48))
+
+
+def test_gaps_that_break_the_triangle_inequality():
+    table = pd.DataFrame({"a": [0.0, np.nan, 1], "b": [0.0, 0, 0], "c": ["x"] * 3})
+    metric = equal(table, drop_constant=False)
+    assert_allclose(metric.pairwise(condensed=True), [0, 1 / 3, 0])
+    assert_same(
+        metric.index().kneighbors(n_neighbors=2),
+        oracle.nearest(metric.pairwise(), 2, without_diagonal=True),
+    )
+
+
+@pytest.mark.parametrize("missing", ["skip", "expected"])
+@pytest.mark.parametrize("n_queries", [3, 300], ids=["scan", "tree"])
+def test_search_is_a_stable_sort_of_the_matrix(gappy, missing, n_queries):
+    metric = MixedMetric(missing=missing).fit(gappy[:300])
+    reference = gappy.replace({"cat_0": {"L1": "new"}})
+    queries = reference[-n_queries:].replace({"cat_0": {"L0": "newer"}, "num_0": {0.0: 1e9}})
+    assert_same(
+        metric.kneighbors(queries, reference, 7),
+        oracle.nearest(metric.pairwise(queries, reference), 7),
+    )
+    assert_same(
+        metric.kneighbors(None, reference, 7), oracle.nearest(metric.pairwise(None, reference), 7)
+    )
+    assert_same(
+        metric.kneighbors(n_neighbors=400),
+        oracle.nearest(metric.pairwise(), 400, without_diagonal=True),
+    )
+
+
+def test_queries_leave_no_trace_in_the_index():
+    index = equal(B).index([[0, "P"]])
+    assert index.kneighbors([[0, "Q"], [0, "R"], [0, "P"]], 1)[0].tolist() == [[0.5], [0.5], [0]]
+    assert index.kneighbors([[0, "P"], [0, "R"]], 1)[0].tolist() == [[0], [0.5]]
+    assert index._rows.unseen == {1: {"P": 2}}
+
+
+def test_a_radius_includes_the_neighbour_at_that_distance(gappy):
+    metric = MixedMetric().fit(gappy)
+    index, matrix = pickle.loads(pickle.dumps(metric.index())), metric.pairwise()
+    distances, indices = index.kneighbors(n_neighbors=6)
+    for row in range(0, 100, 9):
+        found = index.radius_neighbors(radius=distances[row, 5])
+        assert_array_equal(found[1][row][:6], indices[row])
+        assert_array_equal(
+            found[0][row], np.sort(np.delete(matrix[row], row))[: len(found[0][row])]
+        )
+        assert len(found[0][row]) == (matrix[row] <= distances[row, 5]).sum() - 1
+
+
+@pytest.mark.parametrize("columns", [["cat_0"], ["noise_0", "num_1"]])
+def test_match_on_searches_equal_rows_only(gappy, columns):
+    metric = MixedMetric({"noise_0": 0}).fit(gappy)
+    matrix = metric.pairwise()
+    for column in columns:
+        codes = pd.factorize(gappy[column])[0]
+        matrix[(codes[:, None] != codes) | (codes < 0)] = np.nan
+    assert_same(
+        metric.index().kneighbors(n_neighbors=4, match_on=columns),
+        oracle.nearest(matrix, 4, without_diagonal=True),
+    )
+    assert (
+        len(metric.index().close_pairs(np.inf, match_on=columns)) == np.triu(matrix >= 0, 1).sum()
+    )
+
+
+def test_match_on_says_why_a_column_cannot_be_matched(blobs):
+    index = MixedMetric(kinds={"cat_0": "ignore"}, numeric_range="robust").fit(blobs).index()
+    for column, cause in (("cat_0", "weight 0"), ("num_0", "winsorised"), ("zip", "lacks")):
+        with pytest.raises(ValueError, match=f"{column}.*{cause}"):
+            index.kneighbors(match_on=column)
+
+
+def test_similar_and_close_pairs_speak_in_labels():
+    index = equal(B.set_axis(["p", "q", "r"])).index()
+    assert index.similar({"x": 4, "c": "a"}, 9)["distance"].to_dict() == pytest.approx(
+        {"q": 0.05, "p": 0.2, "r": 0.8}
+    )
+    assert index.similar([None, "b"], 1).index.tolist() == ["r"]
+    assert index.close_pairs(0.75).to_numpy().tolist() == [["p", "q", 0.25], ["q", "r", 0.75]]
+    with pytest.raises(ValueError, match="one row, got 3"):
+        index.similar(B)
+
+
+def test_answers_past_memory_are_refused():
+    index = equal({"x": np.arange(1e6)}).index()
+    with pytest.raises(MemoryError, match="smaller radius"):
+        index.radius_neighbors(radius=0.5)
+    with pytest.raises(MemoryError, match="1000000 neighbours"):
+        index.kneighbors(n_neighbors=10**6)
+
+
+@pytest.mark.parametrize("radius", [-1, np.nan, None, "1"])
+def test_a_bad_radius_is_named(radius):
+    with pytest.raises(ValueError, match="radius="):
+        equal(B).index().radius_neighbors(radius=radius)
+
+
+@pytest.mark.parametrize(
+    ("weights", "expected"), [("equal", 0.905), ("type_balanced", 0.910), ("balanced", 0.937)]
+)
+def test_the_published_purity(weights, expected):
+    tables = (make_mixed_blobs(800, random_state=seed) for seed in range(5))
+    purities = [
+        (y[MixedMetric(weights).fit(X).kneighbors(n_neighbors=10)[1]] == y[:, None]).mean()
+        for X, y in tables
+    ]
+    assert np.mean(purities) == pytest.approx(expected, abs=5e-4)
+
+
+@pytest.mark.parametrize("name", ["adult", "bank", "diamonds", "flights"])
+def test_public_tables_are_searched_exactly(real, name):
+    table, _, options = real(name)
+    metric, queries = (
+        MixedMetric(min_filled=0, **options).fit(table),
+        table.sample(12, random_state=0),
+    )
+    assert_same(
+        metric.index().kneighbors(queries, 10), oracle.nearest(metric.pairwise(queries, table), 10)
+    )

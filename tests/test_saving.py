@@ -1,0 +1,181 @@
+import datetime
+import json
+import os
+import pickle
+import zipfile
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from fuzz_load import fuzz
+from numpy.testing import assert_allclose, assert_array_equal
+from oracle import B, assert_same, equal
+from saved_models import TABLE, models
+
+import mixdist
+from mixdist import KPrototypes, MixedMetric, NotFittedError, WeightedKMeans
+
+SAVED = Path(__file__).parent / "data/saved"
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.mixdist"
+
+
+def reloaded(model, path, **options):
+    model.save(path, **options)
+    return mixdist.load(path)
+
+
+@pytest.mark.parametrize("name", models())
+def test_files_of_format_1_open_whole(name):
+    model, expected = (
+        mixdist.load(SAVED / f"v1/{name}.mixdist"),
+        json.loads((SAVED / "v1/answers.json").read_text())[name],
+    )
+    assert type(model).__name__ == name
+    if name == "MixedMetric":
+        assert_allclose(model.pairwise()[0], expected["distances"])
+        assert_allclose(model.pairwise(TABLE)[0], expected["distances"])
+        assert_allclose(
+            model.transform(TABLE[:1], n_components=2, projection="principal")[0],
+            expected["principal"],
+            rtol=1e-5,
+        )
+        assert_allclose(
+            model.transform(TABLE[:1], n_components=2)[0], expected["random"], rtol=1e-5
+        )
+    else:
+        assert model.predict(TABLE).tolist() == model.labels_.tolist() == expected["labels"]
+        assert model.score(TABLE) == pytest.approx(expected["score"])
+        assert model.cluster_centers_["spend"].tolist() == pytest.approx(expected["spend"])
+
+
+@pytest.mark.parametrize("name", ["KPrototypes", "KAMILA", "WeightedKMeans"])
+def test_a_clusterer_comes_back_with_every_attribute(name, path):
+    model = models()[name]
+    loaded = reloaded(model, path)
+    assert repr(loaded) == repr(model) and vars(loaded).keys() == vars(model).keys()
+    assert loaded.score(TABLE) == model.score(TABLE)
+    pd.testing.assert_frame_equal(loaded.cluster_centers_, model.cluster_centers_)
+
+
+def test_rows_are_saved_only_on_request(blobs, path):
+    metric = MixedMetric().fit(blobs.set_axis([f"patient {number}" for number in range(400)]))
+    principal = metric.transform(blobs, n_components=8, projection="principal")
+    for model in (KPrototypes(2, metric=metric).fit(blobs), metric):
+        model.save(path)
+        assert (
+            b"patient" not in path.read_bytes()
+            and blobs["num_0"].to_numpy()[:3].tobytes() not in path.read_bytes()
+        )
+    bare = mixdist.load(path)
+    assert_array_equal(bare.pairwise(blobs), metric.pairwise())
+    assert_array_equal(bare.transform(blobs, n_components=8, projection="principal"), principal)
+    for call in (
+        bare.pairwise,
+        lambda: bare.transform(blobs, n_components=9, projection="principal"),
+    ):
+        with pytest.raises(ValueError, match="no fitted rows"):
+            call()
+    whole = reloaded(metric, path, include_rows=True)
+    assert_same(whole.kneighbors(), metric.kneighbors())
+    pd.testing.assert_frame_equal(
+        whole.index().similar(blobs[:1]), metric.index().similar(blobs[:1])
+    )
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        [1, "one"],
+        [2**70, b"\xff"],
+        [("a", 1), ("a", 2)],
+        [Decimal("0.1"), float("inf")],
+        [datetime.date(2020, 1, 1), datetime.date(1, 1, 1)]
+        if pd.__version__ >= "2"
+        else [True, False],
+        list(pd.to_datetime([1, 2]).tz_localize("Asia/Tokyo")),
+        list(pd.interval_range(0, 2)),
+        list(pd.to_timedelta([1, 2])),
+    ],
+    ids=str,
+)
+def test_labels_and_levels_keep_their_type(levels, path):
+    table = pd.DataFrame(
+        [[levels[0], 0.0], [levels[1], 1.0]],
+        columns=pd.Index(levels, dtype=object, tupleize_cols=False),
+    )
+    metric = MixedMetric(pd.Series([3, 1], table.columns), kinds={levels[0]: "nominal"}).fit(
+        table.set_axis(table.columns)
+    )
+    loaded = reloaded(metric, path, include_rows=True)
+    assert_array_equal(loaded.pairwise(table, table[::-1]), metric.pairwise(table, table[::-1]))
+    assert (
+        loaded.kinds == metric.kinds and loaded.index().similar(table[:1]).index.tolist() == levels
+    )
+    assert_array_equal(loaded.fit(table).pairwise(), metric.pairwise())
+
+
+def rewrite(path, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, change(content) if name == "model.json" else content)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda path: path.write_bytes(path.read_bytes()[:-40]), "truncated"),
+        (lambda path: path.write_bytes(path.read_bytes().replace(b"0.0", b"0.5", 1)), "damaged"),
+        (lambda path: path.write_bytes(pickle.dumps(equal(B))), "not a mixdist model"),
+        (
+            lambda path: rewrite(path, lambda text: text.replace(b'"version": 1', b'"version": 2')),
+            "version 2.*upgrade",
+        ),
+        (
+            lambda path: rewrite(path, lambda text: text.replace(b"MixedMetric", b"os.system")),
+            "not a mixdist model",
+        ),
+        (lambda path: rewrite(path, lambda text: text.replace(b'"<f8"', b'"|O"')), "not allowed"),
+    ],
+)
+def test_a_bad_file_gets_a_clear_error(path, damage, message):
+    equal(B).save(path)
+    damage(path)
+    with pytest.raises(ValueError, match=f"model.mixdist.*{message}"):
+        mixdist.load(path)
+
+
+def test_mutated_files_load_or_are_refused(tmp_path):
+    loaded, refused = fuzz(tmp_path, seed=0, rounds=400)
+    assert loaded > 0 and refused > 0
+
+
+def test_a_failed_save_leaves_the_old_file_whole(path, monkeypatch):
+    equal(B).save(path)
+    before = path.read_bytes()
+    with pytest.raises(NotFittedError):
+        MixedMetric().save(path)
+    with pytest.raises(TypeError, match="holds no code"):
+        WeightedKMeans(1, metric=lambda differences: differences[:, 0] ** 2).fit(B[["x"]]).save(
+            path
+        )
+
+    def full_disk(descriptor):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(OSError, match="No space.*model.mixdist"):
+        MixedMetric().fit(B).save(path)
+    assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]
+
+
+def test_a_generator_as_seed_does_not_change_the_loaded_projection(path):
+    metric = equal(B, random_state=np.random.default_rng(3), n_components=4)
+    assert_array_equal(reloaded(metric, path).transform(B), metric.transform())
