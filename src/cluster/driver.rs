@@ -144,18 +144,26 @@ impl<A: Algorithm> Driver<'_, A> {
         runtime: &Runtime,
     ) -> Result<Run<A::Learnt>> {
         let end = starts.end + usize::from(warm.is_some());
-        let least_gain = if end - starts.start > 1 { ENOUGH_TO_RANK } else { 0.0 };
-        let start = |number: usize| {
+        let start = |number: usize, least_gain: f64| {
             let centres = match warm {
                 Some(centres) if number == starts.end => centres.to_vec(),
                 _ => self.seed(number, runtime)?,
             };
             let outcome =
                 Outcome { centres, learnt: None, cost: 0.0, iterations: 0, end: End::Limit };
-            let outcome = self.iterate(outcome, least_gain, runtime)?.outcome;
+            let run = self.iterate(outcome, least_gain, runtime)?;
             runtime.advance(1);
-            Ok(outcome)
+            Ok(run)
         };
+        if end == starts.start + 1 {
+            let run = start(starts.start, 0.0)?;
+            return if run.outcome.end == End::Settled {
+                self.finish(run.outcome, runtime)
+            } else {
+                Ok(run)
+            };
+        }
+        let start = |number: usize| Ok(start(number, ENOUGH_TO_RANK)?.outcome);
         // Whole starts share the threads best; those left over share out their passes instead.
         let small = self.algorithm.points().rows() < 16 * CHUNK;
         let left_over = if small { 0 } else { (end - starts.start) % runtime.threads() };

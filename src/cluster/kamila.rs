@@ -113,6 +113,7 @@ impl<'a> Kamila<'a> {
                 sum_rows(&learnt.table, starts, sums);
             }
         }
+        self.points.look_ahead(first);
         let upscaling = &self.upscaling[first / STRIP].0;
         for (cluster, centre) in centres.chunks_exact(strip.len()).enumerate() {
             let radii = centres::radii(

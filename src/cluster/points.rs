@@ -5,14 +5,17 @@ use std::ops::Range;
 use ndarray::ArrayView2;
 
 use crate::error::require;
-use crate::kernel::Aligned;
 use crate::kernel::centres::CostTerms;
 use crate::kernel::strips::{STRIP, Strip};
+use crate::kernel::{Aligned, prefetch};
 use crate::runtime::chunks;
 use crate::{Result, Runtime, memory};
 
 /// Rows per task. Sums run over these fixed chunks, so that no result depends on the threads.
 pub const CHUNK: usize = 64 * STRIP;
+
+/// Tables up to this size stay in the cache from one pass to the next.
+const CACHED_CELLS: usize = 1 << 20;
 
 /// How one column enters a clustering.
 #[derive(Clone, Copy, Debug)]
@@ -110,10 +113,24 @@ impl<'a> Points<'a> {
         self.strips[chunk.start / CHUNK].chunks_exact(self.width())
     }
 
+    /// Starts to fetch a strip that comes soon after the one at `row`. A pass over many centres
+    /// reads too slowly for the processor to do that by itself.
+    #[inline(always)]
+    pub fn look_ahead(&self, row: usize) {
+        let row = row + 2 * STRIP;
+        if row < self.rows && self.rows * self.width() > CACHED_CELLS {
+            self.strip_of(row).iter().for_each(|column| prefetch(&column.0));
+        }
+    }
+
+    #[inline(always)]
+    fn strip_of(&self, row: usize) -> &[Strip] {
+        &self.strips[row / CHUNK][row % CHUNK / STRIP * self.width()..][..self.width()]
+    }
+
     #[inline(always)]
     pub fn row(&self, row: usize) -> impl Iterator<Item = f64> {
-        let strip = &self.strips[row / CHUNK][row % CHUNK / STRIP * self.width()..][..self.width()];
-        strip.iter().map(move |column| column.0[row % STRIP])
+        self.strip_of(row).iter().map(move |column| column.0[row % STRIP])
     }
 
     #[inline(always)]

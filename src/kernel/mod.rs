@@ -55,3 +55,11 @@ impl Real for f32 {
         value as f32
     }
 }
+
+/// Asks for the cache lines of `values` before they are needed.
+#[inline(always)]
+pub(crate) fn prefetch<T>(values: &[T]) {
+    for position in (0..values.len()).step_by((64 / size_of::<T>()).max(1)) {
+        prefetch_index::prefetch_index(values, position);
+    }
+}
