@@ -16,9 +16,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 import mixdist
+import pandas as pd
 
 # Runs once, and returns the seconds that it took.
 Timer = Callable[[], float]

@@ -11,9 +11,8 @@ warnings.simplefilter("ignore")
 
 
 def main() -> None:
-    import sklearn.metrics
-
     import mixdist
+    import sklearn.metrics
 
     names = {**vars(mixdist), "silhouette_score": sklearn.metrics.silhouette_score}
     while sys.stdin.buffer.peek(1):

@@ -13,9 +13,8 @@ import faiss
 import numpy as np
 import pandas as pd
 from harness import Timer
-from scipy.spatial import cKDTree
-
 from mixdist import MixedMetric
+from scipy.spatial import cKDTree
 
 _SAMPLED_QUERIES = 400
 

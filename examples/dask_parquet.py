@@ -11,7 +11,6 @@ from pathlib import Path
 
 import dask.dataframe as dd
 from distributed import Client, LocalCluster
-
 from mixdist import MixedMetric, distributed, make_mixed_blobs
 
 

@@ -16,6 +16,7 @@ while n_rows <= most_rows:
     metric.kneighbors(n_neighbors=10)
     searched = time.perf_counter()
     print(
-        f"{n_rows:>10,} {fitted - start:>7.3f} s {searched - fitted:>9.3f} s {8 * n_rows**2 / 1e9:>12,.2f} GB"
+        f"{n_rows:>10,} {fitted - start:>7.3f} s {searched - fitted:>9.3f} s "
+        f"{8 * n_rows**2 / 1e9:>12,.2f} GB"
     )
     n_rows *= 10

@@ -1,10 +1,9 @@
 """Neighbour purity and k-means accuracy under three weightings, as means over five seeds."""
 
 import pandas as pd
+from mixdist import MixedMetric, make_mixed_blobs
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
-
-from mixdist import MixedMetric, make_mixed_blobs
 
 records = []
 for seed in range(5):

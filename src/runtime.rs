@@ -143,6 +143,8 @@ impl<'a> Runtime<'a> {
         });
         self.fanned_out.store(false, Relaxed);
         if let Some(error) = lock(&failure).take() {
+            // The flag only stopped the other threads: the runtime can be used again.
+            self.cancelled.store(matches!(error, Error::Cancelled), Relaxed);
             return Err(error);
         }
         self.check()?;

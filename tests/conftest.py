@@ -5,7 +5,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
-
 from mixdist import make_mixed_blobs
 
 os.environ["MPLBACKEND"] = "Agg"

@@ -13,9 +13,8 @@ import warnings
 import zipfile
 from pathlib import Path
 
-from saved_models import TABLE
-
 import mixdist
+from saved_models import TABLE
 
 ODD = [
     None,

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-
 from mixdist import MixedMetric
 
 B = pd.DataFrame({"x": [0.0, 5, 10], "c": ["a", "a", "b"]})

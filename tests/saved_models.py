@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 import pandas as pd
-
 from mixdist import KAMILA, KPrototypes, MixedMetric, WeightedKMeans
 
 TABLE = pd.DataFrame(

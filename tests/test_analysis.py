@@ -1,12 +1,11 @@
 import json
 
+import mixdist
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose
-
-import mixdist
 from mixdist import KAMILA, KPrototypes, MixedMetric, WeightedKMeans, make_mixed_blobs
+from numpy.testing import assert_allclose
 
 
 @pytest.mark.parametrize("missing", ["skip", "expected"])

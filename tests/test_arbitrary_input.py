@@ -8,16 +8,15 @@ from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 
+import mixdist
 import numpy as np
 import oracle
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose, assert_array_equal
-
-import mixdist
 from mixdist import KAMILA, BallTree, KPrototypes, MixedImputer, MixedMetric, WeightedKMeans
+from numpy.testing import assert_allclose, assert_array_equal
 
 pytestmark = pytest.mark.filterwarnings("ignore::mixdist.TableWarning", "error::RuntimeWarning")
 

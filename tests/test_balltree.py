@@ -4,9 +4,8 @@ import numpy as np
 import oracle
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
-
 from mixdist import BallTree
+from numpy.testing import assert_allclose, assert_array_equal
 
 POINTS = [[0, 0], [3, 4], [0, 0], [6, 8]]
 

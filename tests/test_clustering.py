@@ -5,10 +5,9 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from mixdist import KAMILA, KPrototypes, MixedMetric, WeightedKMeans, make_mixed_blobs
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import same_partition
-
-from mixdist import KAMILA, KPrototypes, MixedMetric, WeightedKMeans, make_mixed_blobs
 
 every_kind = pytest.mark.parametrize("kind", [KPrototypes, KAMILA, WeightedKMeans])
 mixed_kinds = pytest.mark.parametrize("kind", [KPrototypes, KAMILA])

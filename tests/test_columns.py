@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from mixdist import MixedMetric, TableWarning
 from numpy.testing import assert_allclose
 from oracle import B, equal, first_row
-
-from mixdist import MixedMetric, TableWarning
 
 
 def kind(values, **options):
@@ -23,6 +22,7 @@ def kind(values, **options):
         ([100, 200, 100], "numeric"),
         ([1, 2, None, 3], "nominal"),
         ([1, 1.0, 2], "numeric"),
+        ([1.5, " ", 2], "numeric"),
         ([True, False], "nominal"),
         (pd.Categorical(np.arange(12.5)), "nominal"),
         (pd.cut([1, 5, 9], 3), "ordinal"),

@@ -7,10 +7,9 @@ from collections import namedtuple
 import numpy as np
 import pandas as pd
 import pytest
+from mixdist import MixedMetric
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import B, equal, first_row
-
-from mixdist import MixedMetric
 
 pa = pytest.importorskip("pyarrow")
 pl = pytest.importorskip("polars")
@@ -48,7 +47,9 @@ CONTAINERS = {
 @pytest.mark.parametrize("name", CONTAINERS)
 def test_every_container_gives_the_same_bits(name):
     assert_allclose(first_row(CONTAINERS[name]), [0, 0.005, 1])
-    assert_array_equal(equal(CONTAINERS[name]).pairwise(CONTAINERS[name]), equal(FRAME).pairwise())
+    metric = equal(CONTAINERS[name])
+    assert_array_equal(metric.pairwise(CONTAINERS[name]), equal(FRAME).pairwise())
+    assert metric.explain(CONTAINERS[name], 2, 1).tolist() == pytest.approx([0.5, 0.495])
 
 
 TYPED = pd.DataFrame(

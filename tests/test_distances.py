@@ -6,10 +6,9 @@ import numpy as np
 import oracle
 import pandas as pd
 import pytest
+from mixdist import MixedMetric, NotFittedError, make_mixed_blobs
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import B, equal
-
-from mixdist import MixedMetric, NotFittedError, make_mixed_blobs
 
 
 def test_new_levels_differ_from_all_others_and_equal_themselves():

@@ -4,10 +4,9 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+from mixdist import KAMILA, MixedMetric, TableWarning, WeightedKMeans, distributed, make_mixed_blobs
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import assert_same
-
-from mixdist import KAMILA, MixedMetric, TableWarning, WeightedKMeans, distributed, make_mixed_blobs
 
 dd = pytest.importorskip("dask.dataframe")
 dask_distributed = pytest.importorskip("distributed")

@@ -3,10 +3,9 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from mixdist import MixedMetric, TableWarning, make_mixed_blobs
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import B, equal, squared_distances
-
-from mixdist import MixedMetric, TableWarning, make_mixed_blobs
 
 
 def test_squared_distances_are_gower_distances(blobs):

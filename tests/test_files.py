@@ -5,9 +5,8 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose
-
 from mixdist import MixedMetric, TableWarning
+from numpy.testing import assert_allclose
 
 RANDOM = np.random.default_rng(0)
 CLEAN = pd.DataFrame(

@@ -1,10 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from mixdist import gower_matrix, gower_topn
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import B
-
-from mixdist import gower_matrix, gower_topn
 
 
 def test_two_tables_of_one_size_are_not_mirrored():

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
-
 from mixdist import MixedMetric
+from numpy.testing import assert_allclose, assert_array_equal
 
 pytest.importorskip("sklearn")
 from sklearn.cluster import DBSCAN, HDBSCAN
@@ -20,7 +19,7 @@ def test_dbscan_sees_duplicates_as_on_the_matrix(gappy, radius, least, symmetric
         DBSCAN(radius, min_samples=least, metric="precomputed"),
     )
     expected = model.fit_predict(np.nan_to_num(metric.pairwise(), nan=9))
-    assert expected.max() > 1
+    assert len(set(expected)) > 2
     assert_array_equal(
         model.fit_predict(
             metric.index().radius_neighbors_graph(radius=radius, symmetric=symmetric)

@@ -5,7 +5,6 @@ import numpy as np
 import oracle
 import pandas as pd
 import pytest
-
 from mixdist import MixedImputer, MixedMetric
 
 

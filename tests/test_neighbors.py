@@ -5,10 +5,9 @@ import numpy as np
 import oracle
 import pandas as pd
 import pytest
+from mixdist import MixedMetric, TableWarning, make_mixed_blobs
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import B, assert_same, equal
-
-from mixdist import MixedMetric, TableWarning, make_mixed_blobs
 
 
 def test_queries_are_searched_among_the_fitted_rows():

@@ -1,7 +1,6 @@
+import mixdist
 import numpy as np
 import pytest
-
-import mixdist
 from mixdist import KPrototypes, MixedMetric, make_mixed_blobs, plot
 
 pyplot = pytest.importorskip("matplotlib.pyplot")

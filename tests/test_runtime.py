@@ -9,9 +9,8 @@ import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from oracle import assert_same
-
 from mixdist import MixedMetric, _core, _jobs, make_mixed_blobs
+from oracle import assert_same
 
 TABLE = make_mixed_blobs(4_000, missing_rate=0.02, random_state=0)[0].dropna(thresh=4)
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and /proc")

@@ -6,16 +6,15 @@ import zipfile
 from decimal import Decimal
 from pathlib import Path
 
+import mixdist
 import numpy as np
 import pandas as pd
 import pytest
 from fuzz_load import fuzz
+from mixdist import KPrototypes, MixedMetric, NotFittedError, WeightedKMeans
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import B, assert_same, equal
 from saved_models import TABLE, models
-
-import mixdist
-from mixdist import KPrototypes, MixedMetric, NotFittedError, WeightedKMeans
 
 SAVED = Path(__file__).parent / "data/saved"
 

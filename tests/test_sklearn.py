@@ -4,9 +4,8 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
-
 from mixdist import KAMILA, KPrototypes, MixedImputer, MixedMetric, WeightedKMeans, make_mixed_blobs
+from numpy.testing import assert_array_equal
 
 sklearn = pytest.importorskip("sklearn", minversion="1.6")
 from sklearn.base import clone  # noqa: E402
@@ -154,7 +153,9 @@ def test_scikit_learn_recognises_the_unfitted_state():
 
 def test_no_extra_is_imported_until_it_is_needed():
     script = (
-        "import sys, mixdist; X = mixdist.make_mixed_blobs()[0]; mixdist.KAMILA().fit(X); mixdist.MixedMetric().fit_transform(X);"
-        "print(sorted({'sklearn', 'scipy', 'matplotlib', 'dask', 'narwhals', 'tqdm'} & set(sys.modules)))"
+        "import sys, mixdist; X = mixdist.make_mixed_blobs()[0]; mixdist.KAMILA().fit(X); "
+        "mixdist.MixedMetric().fit_transform(X);"
+        "print(sorted({'sklearn', 'scipy', 'matplotlib', 'dask', 'narwhals', 'tqdm'} & "
+        "set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

@@ -5,9 +5,8 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 from harness import Bench, RealTable, blobs, compare, comparisons, heading, line, timer
-from sklearn.impute import KNNImputer
-
 from mixdist import MixedImputer, MixedMetric, silhouette_score
+from sklearn.impute import KNNImputer
 
 
 def purity(metric: MixedMetric, labels: pd.Series) -> float:

@@ -8,11 +8,10 @@ import kmodes.kprototypes
 import numpy as np
 import pandas as pd
 from harness import Bench, blobs, compare, comparisons, heading, line, peak_megabytes, timer
+from mixdist import KAMILA, KPrototypes, MixedMetric, WeightedKMeans
 from peers import one_hot, prototype_cost
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
-
-from mixdist import KAMILA, KPrototypes, MixedMetric, WeightedKMeans
 
 segments = partial(blobs, n_clusters=8, nominal_levels=8)
 OLD = "{}(n_clusters=8, random_state=0).fit(X).labels_"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import gower
 import numpy as np
 from harness import Bench, blobs, compare, comparisons, timer
-
 from mixdist import MixedMetric, gower_matrix
 
 

@@ -7,9 +7,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from harness import Bench, blobs, compare, comparisons, heading, line, peak_megabytes
-from sklearn.neighbors import NearestNeighbors
-
 from mixdist import MixedMetric
+from sklearn.neighbors import NearestNeighbors
 
 WIDTHS = [
     ("random", None),

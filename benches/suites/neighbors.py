@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 import sklearn.neighbors
 from harness import Bench, Timer, blobs, compare, comparisons, heading, line, peak_megabytes, timer
+from mixdist import BallTree, MixedMetric
 from peers import exact_searches
 from scipy.spatial import cKDTree
 from sklearn.datasets import make_blobs
-
-from mixdist import BallTree, MixedMetric
 
 K = 10
 

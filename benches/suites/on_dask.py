@@ -6,28 +6,20 @@ import tempfile
 from pathlib import Path
 
 import dask.dataframe as dd
+import numpy as np
 import pandas as pd
 from distributed import Client, LocalCluster
-from harness import Bench, compare, comparisons, heading, line, shown, timer
-
-import mixdist
+from harness import Bench, blobs, compare, comparisons, heading, line, shown, timer
 from mixdist import MixedMetric, distributed
 
 
-def write(folder: Path, partitions: int, rows: int) -> Path:
-    """Partitions of one population: blobs, with the numbers jittered anew in each."""
+def write(folder: Path, partitions: int, rows: int, seed: int) -> Path:
+    """Partitions of one population: rows drawn from a table of blobs, with their numbers jittered."""
     folder.mkdir()
-    base = mixdist.make_mixed_blobs(rows, random_state=0)[0]
+    base, random = blobs(1_000_000), np.random.default_rng(seed)
     for number in range(partitions):
-        jitter = mixdist.make_mixed_blobs(
-            rows, separation=0, random_state=[len(folder.name), number]
-        )[0]
-        part = jitter.assign(
-            **{
-                name: base[name] + 0.3 * jitter[name] if "num" in name else base[name]
-                for name in base.columns[:5]
-            }
-        )
+        part = base.iloc[random.integers(len(base), size=rows)].reset_index(drop=True)
+        part.iloc[:, :3] += random.normal(0, 0.3, (rows, 3))
         part.to_parquet(folder / f"{number:03}.parquet")
     return folder
 
@@ -64,16 +56,16 @@ def run(bench: Bench) -> None:
         LocalCluster(host="127.0.0.1", **options) as cluster,
         Client(cluster) as client,
     ):
-        queries = write(Path(name, "q"), 2, 50_000)
+        queries = write(Path(name, "queries"), 2, 50_000, seed=0)
         comparisons()
-        reference = write(Path(name, "small"), 4, 1_000_000)
+        reference = write(Path(name, "small"), 4, 1_000_000, seed=1)
         compare(
             "fit and search, 4,000,000 rows, 100,000 queries",
             lambda: on_dask(queries, reference),
             {"ours, one process": timer(lambda: in_process(queries, reference))},
         )
         heading("Workers limited to 1.5 GB", "Time", "Peak memory of a worker")
-        reference = write(Path(name, "the large"), 20, 1_000_000)
+        reference = write(Path(name, "large"), 20, 1_000_000, seed=2)
         seconds = timer(lambda: on_dask(queries, reference))()
         line(
             "fit and search, 20,000,000 rows, 100,000 queries",

@@ -13,11 +13,10 @@ import pandas as pd
 import polars
 import pyarrow
 from harness import Bench, Timer, blobs, heading, line, race, shown, timer, times_as_long
+from mixdist import KPrototypes, MixedMetric, _core
 from peers import exact_searches, l1_form, one_hot
 from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances
-
-from mixdist import KPrototypes, MixedMetric, _core
 
 ROWS = 20_000
 PAIRWISE_ROWS = 1_000

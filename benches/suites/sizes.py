@@ -7,10 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import mixdist
 import numpy as np
 from harness import Bench, heading, line, race, shown, timer
-
-import mixdist
 from mixdist import KAMILA, BallTree, KPrototypes, MixedImputer, MixedMetric, WeightedKMeans
 
 SIZES = (100, 10_000, 100_000, 1_000_000)

@@ -68,8 +68,10 @@ def _described(value: Any) -> tuple[str, Any]:
         return "generator", None
     if not isinstance(value, Saveable):
         raise TypeError(
-            f"cannot save {brief(value)} of type {type(value).__name__}: a saved file holds no code, so functions "
-            "and objects of your own classes cannot go in. Use text or numbers as labels and levels, or use pickle"
+            f"cannot save {brief(value)} of type {type(value).__name__}: a saved file holds no "
+            "code, so functions "
+            "and objects of your own classes cannot go in. Use text or numbers as labels and "
+            "levels, or use pickle"
         )
     params = {
         name: param._as_part() if isinstance(param, Saveable) else param
@@ -93,7 +95,8 @@ def read(path: Any, classes: Sequence[type[Saveable]]) -> Any:
                 return _unpack(archive, classes)
         except _NewerFile as newer:
             raise ValueError(
-                f"{os.fspath(path)!r} has format version {newer}, and this mixdist reads up to {VERSION}; upgrade mixdist"
+                f"{os.fspath(path)!r} has format version {newer}, and this mixdist reads up to "
+                f"{VERSION}; upgrade mixdist"
             ) from None
         # A damaged file can make any layer fail in its own way.
         except Exception as error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -45,11 +45,24 @@ def one_of(name: str, value: Any, choices: Sequence[str]) -> str:
     return value
 
 
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, (bool, np.bool_)):
+        raise ValueError(f"{name} must be True or False, got {name}={brief(value)}")
+    return bool(value)
+
+
+def listed(name: str, values: Any) -> list[Any]:
+    if not isinstance(values, Iterable):
+        raise ValueError(f"{name} must be a sequence, got {name}={brief(values)}")
+    return list(values)
+
+
 def float_type(dtype: Any) -> np.dtype[Any]:
-    if np.dtype(dtype) not in (np.float32, np.float64):
-        raise ValueError(f"dtype must be float32 or float64, got dtype={np.dtype(dtype)}")
-    result: np.dtype[Any] = np.dtype(dtype)
-    return result
+    with contextlib.suppress(TypeError, ValueError):
+        result: np.dtype[Any] = np.dtype(dtype)
+        if result in (np.float32, np.float64):
+            return result
+    raise ValueError(f"dtype must be float32 or float64, got dtype={brief(dtype)}")
 
 
 def seed(random_state: Any) -> int:

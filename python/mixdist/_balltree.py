@@ -24,7 +24,7 @@ class BallTree:
         cells, frame = read_points(points)
         self._header, self.n_jobs = frame.header, n_jobs
         self._points = np.array(cells, order="C")
-        self._data = None if data is None else list(data)
+        self._data = None if data is None else _arguments.listed("data", data)
         if self._data is not None and len(self._data) != len(self):
             raise ValueError(f"data has {len(self._data)} payloads for {len(self)} points")
         self._build()

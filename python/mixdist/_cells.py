@@ -147,7 +147,6 @@ class Coded:
     # The container calls the column categorical, or gives its levels an order.
     categorical: bool = False
     ordered: bool = False
-    had_blank_text: bool = False
 
     def __len__(self) -> int:
         return len(self.codes)

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import _arguments, plot
+from . import _arguments, _jobs, plot
 from ._arrays import Integers
 from ._clusterer import Clusterer, MixedClusterer
 from ._evaluation import silhouette_score
 from ._frames import Frame, as_frame
 from ._messages import brief
 from ._metric import MixedMetric, fitted_for
+from ._schema import Rows
 
 STRONG = 0.8
 _SPLITS = 3
@@ -48,7 +49,12 @@ def choose_k(estimator: Clusterer, X: Any, k_values: Iterable[int]) -> KChoice:
         )
     frame = as_frame(X)
     frame = replace(frame, column=cache(frame.cells))
-    ks = sorted({_arguments.whole("k_values", k, 1, max(len(frame) // 2, 1)) for k in k_values})
+    ks = sorted(
+        {
+            _arguments.whole("k_values", k, 1, max(len(frame) // 2, 1))
+            for k in _arguments.listed("k_values", k_values)
+        }
+    )
     if not ks:
         raise ValueError("k_values is empty")
     seed = _arguments.seed(estimator.random_state)
@@ -64,13 +70,11 @@ def choose_k(estimator: Clusterer, X: Any, k_values: Iterable[int]) -> KChoice:
     draws = (random.choice(len(frame), (2, half), replace=False) for _ in range(_SPLITS))
     splits = [(frame.take(first), frame.take(second)) for first, second in draws]
     records = []
-    for k in ks:
-        template.n_clusters = k
-        model = template._unfitted().fit(frame)
-        separable = np.count_nonzero(model.populations_) > 1
-        silhouette = silhouette_score(rows, model.labels_, metric) if separable else np.nan
-        strength = np.mean([_strength(template, *halves) for halves in splits]) if k > 1 else 1.0
-        records.append((-model._cost, silhouette, strength))
+    with _jobs.progress_bar("choose_k", estimator.progress) as show:
+        for k in ks:
+            records.append(_judge(template.set_params(n_clusters=k), frame, splits, metric, rows))
+            if show is not None:
+                show(len(records) / len(ks))
     table = pd.DataFrame(
         records,
         index=pd.Index(ks, name="k"),
@@ -80,6 +84,20 @@ def choose_k(estimator: Clusterer, X: Any, k_values: Iterable[int]) -> KChoice:
     return KChoice(
         table, int(stable[-1] if len(stable) else table["silhouette"].fillna(-1).idxmax())
     )
+
+
+def _judge(
+    template: Clusterer,
+    frame: Frame,
+    splits: list[tuple[Frame, Frame]],
+    metric: MixedMetric,
+    rows: Rows,
+) -> tuple[float, float, float]:
+    model = template._unfitted().fit(frame)
+    separable = np.count_nonzero(model.populations_) > 1
+    silhouette = silhouette_score(rows, model.labels_, metric) if separable else np.nan
+    strengths = [_strength(template, *halves) for halves in splits if template.n_clusters > 1]
+    return -model._cost, silhouette, float(np.mean(strengths or [1.0]))
 
 
 def _strength(template: Clusterer, first: Frame, second: Frame) -> float:

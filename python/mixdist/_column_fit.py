@@ -43,7 +43,8 @@ def fit_column(
         and _SAVED_INDEX.fullmatch(label)
     ):
         warn(
-            f"column {label!r} has no name, so it may be a row index that was saved with the table. "
+            f"column {label!r} has no name, so it may be a row index that was saved with the "
+            "table. "
             f"Read the file with index_col=, or pass kinds={{{label!r}: 'ignore'}}"
         )
     column = Column(label, position, kind)
@@ -78,8 +79,10 @@ def _own_order(label: Hashable, cells: Coded) -> list[Any]:
     numbers = [parse_number(level) if isinstance(level, str) else level for level in levels]
     if None in numbers or any(isinstance(level, bytes) for level in levels):
         raise ValueError(
-            "it is declared ordinal, but its text has no order of its own. State one, lowest first, with "
-            f"ordinal={{{label!r}: [...]}} or an ordered Categorical. Its levels are {listing(levels, 12)}"
+            "it is declared ordinal, but its text has no order of its own. State one, lowest "
+            "first, with "
+            f"ordinal={{{label!r}: [...]}} or an ordered Categorical. Its levels are "
+            f"{listing(levels, 12)}"
         )
     for code, level in enumerate(cells.levels):
         if isinstance(level, float) and math.isinf(level):
@@ -103,8 +106,10 @@ def _check_levels(column: Column, cells: Coded, counts: Floats | None, declared:
         and distinct >= _IDENTIFIER_SHARE * filled(cells, counts)
     ):
         warn(
-            f"column {column.label!r} is nominal with {distinct} distinct values in {int(n_rows)} rows: an identifier, "
-            f"or numbers that did not parse. Leave it out with kinds={{{column.label!r}: 'ignore'}}, or keep it with categorical="
+            f"column {column.label!r} is nominal with {distinct} distinct values in {int(n_rows)} "
+            "rows: an identifier, "
+            "or numbers that did not parse. Leave it out with "
+            f"kinds={{{column.label!r}: 'ignore'}}, or keep it with categorical="
         )
 
 
@@ -135,6 +140,7 @@ def _span(column: Column, span: tuple[Any, Any]) -> Floats:
         ends = np.full(2, np.nan)
     if not ends[0] < ends[1]:
         raise ValueError(
-            f"ranges needs two finite values of the column's type, low before high, got {brief(span)}"
+            "ranges needs two finite values of the column's type, low before high, got "
+            f"{brief(span)}"
         )
     return ends

@@ -7,6 +7,7 @@ import math
 from collections.abc import Hashable, MutableMapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -56,11 +57,13 @@ class Column:
 
     @cached_property
     def _codes(self) -> dict[Any, int]:
-        return {level: code for code, level in enumerate(self.levels)}
+        return dict(zip(self.levels, range(len(self.levels))))
 
     @cached_property
     def _spellings(self) -> dict[str, Any]:
-        return {_spelling(level): level for level in self.levels}
+        all_text = set(map(type, self.levels)) == {str}
+        text = self.levels if all_text else map(_as_text, self.levels)
+        return dict(zip(map(str.casefold, map(str.strip, text)), self.levels))
 
     def encode(self, cells: Cells, out: Floats, unseen: MutableMapping[Any, int]) -> None:
         """Levels that are new get further codes, which are added to `unseen`."""
@@ -93,7 +96,8 @@ class Column:
         axis = cells.axis if isinstance(cells, Times) else None
         if axis != self.time_axis and not cells.gaps().all():
             raise ValueError(
-                f"it holds {axis or 'plain numbers'}, but {self.time_axis or 'plain numbers'} are expected"
+                f"it holds {axis or 'plain numbers'}, but {self.time_axis or 'plain numbers'} are "
+                "expected"
             )
         values = cells.floats(self.origin)
         infinite = np.isinf(values)
@@ -105,7 +109,7 @@ class Column:
     def encode_levels(self, cells: Cells, out: Floats, unseen: MutableMapping[Any, int]) -> None:
         coded = cells.coded()
         known = self._codes
-        codes: list[float] = [known.get(level, -1) for level in coded.levels]
+        codes: list[float] = list(map(known.get, coded.levels, repeat(-1)))
         if -1 in codes:
             held = set(coded.used().levels) if coded.categorical else None
             for number, level in enumerate(coded.levels):
@@ -181,9 +185,12 @@ class Column:
         return pd.Series(time_index(times, self.zone))
 
 
+def _as_text(level: Any) -> str:
+    return str(int(level) if isinstance(level, float) and level.is_integer() else level)
+
+
 def _spelling(level: Any) -> str:
-    whole = isinstance(level, float) and level.is_integer()
-    return str(int(level) if whole else level).strip().casefold()
+    return _as_text(level).strip().casefold()
 
 
 def warn_of_spellings(label: Hashable, first: Any, second: Any) -> None:

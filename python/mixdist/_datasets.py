@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from . import _core
-from ._arguments import number, whole
+from ._arguments import number, seed, whole
 from ._arrays import Array, Integers
 
 
@@ -47,7 +47,9 @@ def make_mixed_blobs(
     )
     size = 24.0 * (n + k) * (width + 1) + 8.0 * k * levels + 64.0 * (levels + noise_levels)
     _core.ensure_memory(size, "the table", "ask for fewer rows, columns or levels")
-    random = np.random.default_rng(random_state)
+    random = np.random.default_rng(
+        random_state if isinstance(random_state, np.random.Generator) else seed(random_state)
+    )
 
     labels = random.integers(0, k, size=n, dtype=np.int64)
     centres = random.standard_normal((k, n_numeric))

@@ -41,16 +41,19 @@ def check_rows(fitted: Fitted, rows: Rows, on_missing: str) -> None:
     gappy = [column.label for column, cells in counted if np.isnan(cells).any()]
     if gappy and on_missing == "error":
         raise ValueError(
-            f"column {listing(gappy)} has missing cells, which have no exact embedding, and on_missing='error'"
+            f"column {listing(gappy)} has missing cells, which have no exact embedding, and "
+            "on_missing='error'"
         )
     if gappy:
         warn(
-            f"missing cells in column {listing(gappy)} are imputed with the median or mode; on_missing='error' refuses them"
+            f"missing cells in column {listing(gappy)} are imputed with the median or mode; "
+            "on_missing='error' refuses them"
         )
     asymmetric = [column.label for column, _ in counted if column.kind == "asymmetric"]
     if asymmetric:
         warn(
-            f"the asymmetric column {listing(asymmetric)} has no exact embedding and is embedded as nominal"
+            f"the asymmetric column {listing(asymmetric)} has no exact embedding and is embedded "
+            "as nominal"
         )
 
 
@@ -61,7 +64,10 @@ def full_width(fitted: Fitted, rows: Rows, dtype: np.dtype[Any], job: _core.Job)
         for slot, cuts in embedding.layout()
     }
     widest = max(widths, key=widths.__getitem__)
-    remedy = f"column {fitted.schema.columns[widest].label!r} alone takes {widths[widest]:,} features: pass n_components=, or leave it out"
+    remedy = (
+        f"column {fitted.schema.columns[widest].label!r} alone takes {widths[widest]:,} features: "
+        "pass n_components=, or leave it out"
+    )
     return _applied(embedding, rows, embedding.width(), dtype, remedy, job)
 
 

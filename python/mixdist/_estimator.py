@@ -21,13 +21,6 @@ Self = TypeVar("Self", bound="Estimator")
 
 
 @functools.cache
-def _signature(cls: type) -> dict[str, Any]:
-    return {
-        name: parameter.default for name, parameter in inspect.signature(cls).parameters.items()
-    }
-
-
-@functools.cache
 def _shared_error(theirs: type) -> type[NotFittedError]:
     # scikit-learn catches only its own class.
     return type(
@@ -44,9 +37,14 @@ class Estimator:
     _accepts_text: ClassVar[bool] = True
     _weighted_methods: ClassVar[Sequence[str]] = ()
 
+    @classmethod
+    @functools.cache
+    def _defaults(cls) -> dict[str, Any]:
+        return {name: value.default for name, value in inspect.signature(cls).parameters.items()}
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments, with those of a nested metric as `metric__name`."""
-        params = {name: getattr(self, name) for name in _signature(type(self))}
+        params = {name: getattr(self, name) for name in self._defaults()}
         for name, value in list(params.items()):
             if deep and isinstance(value, Estimator):
                 params.update(
@@ -59,9 +57,10 @@ class Estimator:
         nested: dict[str, dict[str, Any]] = {}
         for key, value in params.items():
             name, _, inner = key.partition("__")
-            if name not in _signature(type(self)):
+            if name not in self._defaults():
                 raise ValueError(
-                    f"Invalid parameter {name!r} for {type(self).__name__}; valid are {list(_signature(type(self)))}"
+                    f"Invalid parameter {name!r} for {type(self).__name__}; valid are "
+                    f"{list(self._defaults())}"
                 )
             if inner:
                 nested.setdefault(name, {})[inner] = value
@@ -84,7 +83,7 @@ class Estimator:
         return type(self)(**self.get_params(deep=False))
 
     def __repr__(self) -> str:
-        defaults = _signature(type(self))
+        defaults = self._defaults()
         changed = {
             name: value
             for name, value in self.get_params(deep=False).items()
@@ -190,10 +189,11 @@ class Transformer(Estimator):
         """Names for the fitted table's columns, checked as scikit-learn checks them."""
         if input_features is None:
             return [f"x{label}" if isinstance(label, int) else str(label) for label in labels]
-        names = [str(name) for name in input_features]
+        names = [str(name) for name in _arguments.listed("input_features", input_features)]
         if len(names) != len(labels):
             raise ValueError(
-                f"input_features should have length equal to the number of features ({len(labels)}), got {len(names)}"
+                "input_features should have length equal to the number of features "
+                f"({len(labels)}), got {len(names)}"
             )
         if hasattr(self, "feature_names_in_") and names != list(labels):
             raise ValueError("input_features is not equal to feature_names_in_")

@@ -9,7 +9,6 @@ import pandas as pd
 
 from . import _arguments, _core
 from ._arrays import Floats
-from ._cells import as_objects
 from ._metric import MixedMetric, fitted_for
 from ._reports import ClusterSummary
 
@@ -53,7 +52,8 @@ def profile_clusters(
 
     def decoded(values: Floats) -> pd.Series[Any]:
         by_slot = {s: columns[s].decode(values[:, s]).tolist() for s in set(slot.tolist())}
-        return pd.Series(as_objects([by_slot[s][c] for c, s in zip(cluster, slot)]), dtype=object)
+        picked: list[Any] = [by_slot[s][c] for c, s in zip(cluster.tolist(), slot.tolist())]
+        return pd.Series(picked, dtype="object")
 
     is_level = np.array([np.nan if column.ordered else 1.0 for column in columns])
     profile = pd.DataFrame(

@@ -50,7 +50,7 @@ class Settings:
             missing=_arguments.one_of("missing", params["missing"], ("skip", "expected")),
             min_filled=_arguments.number("min_filled", params["min_filled"], 0, 1),
             min_diversity=_arguments.number("min_diversity", params["min_diversity"], 0, 1),
-            drop_constant=bool(params["drop_constant"]),
+            drop_constant=_arguments.flag("drop_constant", params["drop_constant"]),
             n_bins=_arguments.whole("n_bins", params["n_bins"], 1, _core.MAX_BINS),
         )
 
@@ -154,12 +154,15 @@ def _without_constants(frame: Frame, columns: list[Column], kept: list[int]) -> 
     dropped = [column for slot, column in enumerate(columns) if slot not in staying]
     if not kept:
         raise ValueError(
-            f"no column is left to compare: in these {len(frame)} sample(s) each is constant, empty or ignored. "
+            f"no column is left to compare: in these {len(frame)} sample(s) each is constant, "
+            "empty or ignored. "
             "drop_constant=False keeps constant columns"
         )
     if dropped:
         warn(
-            f"dropped the constant or empty column {listing((column.label for column in dropped), 20)}; drop_constant=False keeps such columns"
+            "dropped the constant or empty column "
+            f"{listing((column.label for column in dropped), 20)}; drop_constant=False keeps such "
+            "columns"
         )
     return Schema(frame.header, [columns[slot] for slot in kept], dropped)
 

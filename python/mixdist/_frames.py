@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,10 @@ class Header:
     labels: list[Hashable]
     labelled: bool
 
+    @cached_property
+    def positions(self) -> dict[Hashable, int]:
+        return {label: position for position, label in enumerate(self.labels)}
+
     def require_distinct(self) -> None:
         repeated = [label for label, count in Counter(self.labels).items() if count > 1]
         if repeated:
@@ -44,12 +49,13 @@ class Header:
         """Where another table keeps the columns that stand at `wanted` in this one."""
         if other.labels == self.labels:
             return list(wanted)
-        positions = {label: position for position, label in enumerate(other.labels)}
+        positions = other.positions
         if not other.labelled or not (self.labelled or all(p in positions for p in wanted)):
             if len(other.labels) != len(self.labels):
                 raise ValueError(
                     f"X has {len(other.labels)} features, but {owner} is expecting "
-                    f"{len(self.labels)} features as input: without labels, columns are matched by position"
+                    f"{len(self.labels)} features as input: without labels, columns are matched "
+                    "by position"
                 )
             return list(wanted)
         labels = [self.labels[position] for position in wanted]
@@ -130,7 +136,7 @@ def _as_frame(table: Any) -> Frame:
     if isinstance(table, Frame):
         return table
     if isinstance(table, pd.DataFrame):
-        header = Header(table.columns.tolist(), labelled=True)
+        header = Header([*table.columns.tolist()], labelled=True)
         return Frame(header, table.index, lambda position: unwrapped(table.iloc[:, position]))
     if isinstance(table, pd.Series):
         return _from_rows(
@@ -149,7 +155,7 @@ def _as_frame(table: Any) -> Frame:
         return _from_columns(
             table.column_names,
             len(table),
-            lambda position: pd.arrays.ArrowExtensionArray(table.column(position)),
+            lambda position: _from_arrow(table.column(position)),
         )
     if library in ("polars", "narwhals"):
         import narwhals as nw
@@ -182,6 +188,12 @@ def is_bare_row(value: Any) -> bool:
 
 def library_of(value: object) -> str:
     return type(value).__module__.partition(".")[0]
+
+
+def _from_arrow(column: Any) -> Any:
+    # Arrow cannot take rows from string views.
+    plain = column.cast("large_string") if str(column.type) == "string_view" else column
+    return pd.arrays.ArrowExtensionArray(plain)
 
 
 def _from_columns(labels: Sequence[Hashable], n_rows: int, column: Callable[[int], Any]) -> Frame:
@@ -234,7 +246,8 @@ def _from_list(rows: Sequence[Any]) -> Frame:
     for number, row in enumerate(rows):
         if not isinstance(row, (list, tuple, np.ndarray)) or getattr(row, "ndim", 1) != 1:
             raise ValueError(
-                f"expected a list of rows, but item {number} is {brief(row)}. Reshape your data: one row is [[...]]"
+                f"expected a list of rows, but item {number} is {brief(row)}. Reshape your data: "
+                "one row is [[...]]"
             )
         if len(row) != len(rows[0]):
             raise ValueError(f"row {number} has {len(row)} cells, but row 0 has {len(rows[0])}")

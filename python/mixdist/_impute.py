@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from . import _arguments
-from ._arrays import Array
+from . import _arguments, _core
+from ._arrays import Array, Floats, Integers
+from ._columns import Column
 from ._estimator import Transformer, in_container
 from ._frames import Frame, as_frame
 from ._metric import MixedMetric, fitted_for
@@ -53,24 +55,27 @@ class MixedImputer(Transformer):
         """`fit`, then `transform`."""
         return self.fit(X)._filled(X, as_frame(X), self._donors._rows)
 
-    def _filled(self, X: Any, frame: Frame, rows: Rows) -> Any:
+    def _fills(
+        self, frame: Frame, rows: Rows, job: _core.Job
+    ) -> Iterator[tuple[int, Integers, Column, Floats]]:
+        """Each column's position in the frame, its gaps, and encoded values for them."""
         schema = self.metric_._fitted.schema.knowing(self._donors._rows)
         k = _arguments.whole("n_neighbors", self.n_neighbors)
-        fills = []
         for slot, (column, position) in enumerate(zip(schema.columns, schema.locate(frame))):
             gaps = np.flatnonzero(np.isnan(rows.cells[slot]))
             if len(gaps):
-                with self._donors._running("impute") as job:
-                    values = self._donors._searcher().impute(rows.cells, slot, k, job)
-                fills.append(
-                    (position, gaps, column, np.where(np.isnan(values), column.typical, values))
-                )
+                values = self._donors._searcher().impute(rows.cells, slot, k, job)
+                yield position, gaps, column, np.where(np.isnan(values), column.typical, values)
         for column in schema.dropped:
-            if not frame.header.labelled or column.label in frame.header.labels:
+            if not frame.header.labelled or column.label in frame.header.positions:
                 [position] = schema.header.locate(frame.header, [column.position])
-                gaps = np.flatnonzero(frame.cells(position).gaps())
-                fills.append((position, gaps, column, np.full(len(gaps), column.typical)))
+                with frame.naming(position):
+                    gaps = np.flatnonzero(frame.cells(position).gaps())
+                yield position, gaps, column, np.full(len(gaps), column.typical)
 
+    def _filled(self, X: Any, frame: Frame, rows: Rows) -> Any:
+        with self._donors._running("impute") as job:
+            fills = list(self._fills(frame, rows, job))
         result = editable(X, frame)
         for position, gaps, column, values in fills:
             if len(gaps) and not np.isnan(values).all():

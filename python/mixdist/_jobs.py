@@ -7,8 +7,8 @@ import importlib.util
 import os
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
 from . import _arguments, _core
@@ -67,13 +67,18 @@ def _is_watched() -> bool:
 
 
 @contextmanager
-def running(title: str, n_jobs: Any = None, progress: Any = "auto") -> Iterator[_core.Job]:
+def progress_bar(title: str, progress: Any) -> Iterator[Callable[[float], None] | None]:
+    """A function that takes the finished share, or None if nothing is to be shown."""
     if not isinstance(progress, bool) and not (isinstance(progress, str) and progress == "auto"):
         raise ValueError(f"progress must be 'auto', True or False, got progress={brief(progress)}")
-    shown = progress is True or (progress == "auto" and _is_watched())
-    bar = _Bar(title, forced=progress is True) if shown else None
-    try:
+    if progress is True or (progress == "auto" and _is_watched()):
+        with closing(_Bar(title, forced=progress is True)) as bar:
+            yield bar
+    else:
+        yield None
+
+
+@contextmanager
+def running(title: str, n_jobs: Any = None, progress: Any = "auto") -> Iterator[_core.Job]:
+    with progress_bar(title, progress) as bar:
         yield _core.Job(thread_count(n_jobs), os.environ.get("MIXDIST_SIMD") or None, bar)
-    finally:
-        if bar is not None:
-            bar.close()

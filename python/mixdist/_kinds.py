@@ -45,8 +45,10 @@ def infer_kind(label: Hashable, cells: Cells, counts: Floats | None, integer_cod
         and filled(cells, counts) > len(codes)
     ):
         warn(
-            f"column {label!r} holds {len(codes)} whole numbers and gaps. It is numeric, but without the gaps "
-            f"it would be read as integer codes, which are nominal. Say which with kinds={{{label!r}: ...}}"
+            f"column {label!r} holds {len(codes)} whole numbers and gaps. It is numeric, but "
+            "without the gaps "
+            "it would be read as integer codes, which are nominal. Say which with "
+            f"kinds={{{label!r}: ...}}"
         )
     return "numeric"
 
@@ -80,9 +82,11 @@ def _kind_of_text(label: Hashable, cells: Coded, counts: Floats | None) -> str:
     if not others:
         if any(map(_ZERO_PADDED.match, text)):
             return "nominal"
+        many = many or any(isinstance(level, float) for level in levels)
         if many and text:
             warn(
-                f"column {label!r} holds numbers as text and is read as numeric. If they are codes, pass categorical=[{label!r}]"
+                f"column {label!r} holds numbers as text and is read as numeric. If they are "
+                f"codes, pass categorical=[{label!r}]"
             )
         elif not many and text and _codes(as_numbers(cells), counts) is None:
             warn(
@@ -117,7 +121,10 @@ def _warn_of_unparsed(label: Hashable, others: list[Any], mostly_numbers: bool) 
     if mostly(ISO_DATE, _LOCAL_DATE, _WRITTEN_DATE):
         cause = "dates as text; parse them with pandas.to_datetime"
     elif mostly(_LOCAL_NUMBER):
-        cause = "numbers that did not parse; read the file with decimal= or thousands=, or strip the units"
+        cause = (
+            "numbers that did not parse; read the file with decimal= or thousands=, or strip the "
+            "units"
+        )
     elif mostly_numbers:
         cause = "numbers with text among them; make such cells missing, as with na_values="
     else:

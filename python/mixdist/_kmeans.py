@@ -69,7 +69,8 @@ class WeightedKMeans(CostTransformer):
             values = np.array(self.metric(differences), dtype=np.float64)
             if values.shape != differences.shape[:1]:
                 raise ValueError(
-                    f"metric must return one cost for each of {len(differences)} rows, got the shape {values.shape}"
+                    f"metric must return one cost for each of {len(differences)} rows, got the "
+                    f"shape {values.shape}"
                 )
             return values
 

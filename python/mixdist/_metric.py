@@ -150,7 +150,7 @@ class MixedMetric(Transformer, Saveable):
         dtype = _arguments.float_type(dtype)
         queries, reference = self._pair(X, Y)
         n = len(queries)
-        if condensed:
+        if _arguments.flag("condensed", condensed):
             if reference is not queries:
                 raise ValueError("condensed=True needs one table against itself; leave Y out")
             return self._block(queries.cells, None, (1, n * (n - 1) // 2), dtype).reshape(-1)
@@ -295,7 +295,9 @@ class MixedMetric(Transformer, Saveable):
 
     def save(self, path: Any, *, include_rows: bool = False) -> None:
         """Write a file for `mixdist.load`. The fitted rows go in only with `include_rows`."""
-        self._write(path, self if include_rows else self._without_rows())
+        self._write(
+            path, self if _arguments.flag("include_rows", include_rows) else self._without_rows()
+        )
 
     def _without_rows(self) -> MixedMetric:
         return copy.copy(self)._adopt(self._fitted.without_rows())

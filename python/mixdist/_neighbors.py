@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -30,10 +31,11 @@ def eligible_rows(fitted: Fitted, rows: Rows) -> Mask | None:
     return None if eligible.all() else eligible
 
 
-def warn_of_empty_rows(count: int, fitted: Fitted) -> None:
+def warn_of_empty_rows(count: int, fitted: Fitted, say: Callable[[str], None] = warn) -> None:
     if count:
-        warn(
-            f"{count} row(s) with fewer than {fitted.least_filled:g} filled cells are left out of the "
+        say(
+            f"{count} row(s) with fewer than {fitted.least_filled:g} filled cells are left out of "
+            "the "
             "search, as they would be close to everything; min_filled=0 keeps them"
         )
 
@@ -94,12 +96,14 @@ class NeighborIndex:
             named = f"match_on names the column {schema.header.labels[position]!r}"
             if position not in slots:
                 raise ValueError(
-                    f"{named}, which the metric does not read. Give it weight 0 instead of ignoring it, "
+                    f"{named}, which the metric does not read. Give it weight 0 instead of "
+                    "ignoring it, "
                     "or pass drop_constant=False if it was constant at fit"
                 )
             if schema.columns[slots[position]].winsorised:
                 raise ValueError(
-                    f"{named}, whose values are winsorised. Declare it categorical, or give it a range"
+                    f"{named}, whose values are winsorised. Declare it categorical, or give it a "
+                    "range"
                 )
         return tuple(slots[position] for position in positions)
 
@@ -190,7 +194,7 @@ class NeighborIndex:
     def _graph(self, edges: Edges, own: bool, symmetric: bool) -> Any:
         from scipy.sparse import csr_matrix
 
-        if symmetric and not own:
+        if _arguments.flag("symmetric", symmetric) and not own:
             raise ValueError(
                 "symmetric=True needs X=None: only the graph of the indexed rows is square"
             )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -25,19 +25,16 @@ class Override:
     span: tuple[Any, Any] | None = None
 
 
-def position_of(header: Header, key: Any, argument: str) -> int:
+def position_of(header: Header, key: Any, argument: str, labels_only: bool = False) -> int:
     """A label wins over a position."""
-    if not isinstance(key, np.ndarray) and key in header.labels:
-        return header.labels.index(key)
+    if isinstance(key, Hashable) and key in header.positions:
+        return header.positions[key]
     width = len(header.labels)
-    # With integer labels, a number that is no label is more likely a mistake than a position.
-    by_position = not (
-        header.labelled and any(isinstance(label, Integral) for label in header.labels)
-    )
-    if by_position and isinstance(key, Integral) and -width <= int(key) < width:
+    if not labels_only and isinstance(key, Integral) and -width <= int(key) < width:
         return int(key) % width
     raise ValueError(
-        f"{argument} names the column {brief(key)}, which the table lacks; it has {listing(header.labels, 20)}"
+        f"{argument} names the column {brief(key)}, which the table lacks; it has "
+        f"{listing(header.labels, 20)}"
     )
 
 
@@ -57,7 +54,8 @@ def positions_of(header: Header, selection: Any, argument: str) -> list[int]:
         return [position_of(header, key, argument) for key in selection.index[keys]]
     if len(keys) != len(header.labels):
         raise ValueError(
-            f"{argument} is a mask of {len(keys)} values, but the table has {len(header.labels)} columns"
+            f"{argument} is a mask of {len(keys)} values, but the table has {len(header.labels)} "
+            "columns"
         )
     return [position for position, chosen in enumerate(keys) if chosen]
 
@@ -87,7 +85,8 @@ def resolve(
     def declare(position: int, kind: str) -> None:
         if overrides[position].kind not in (None, kind):
             raise ValueError(
-                f"column {header.labels[position]!r} is declared both {overrides[position].kind} and {kind}"
+                f"column {header.labels[position]!r} is declared both {overrides[position].kind} "
+                f"and {kind}"
             )
         overrides[position].kind = kind
 
@@ -106,7 +105,8 @@ def resolve(
     for position, span in _by_position(header, ranges, "ranges").items():
         if np.shape(span) != (2,):
             raise ValueError(
-                f"ranges needs (low, high) for column {header.labels[position]!r}, got {brief(span)}"
+                f"ranges needs (low, high) for column {header.labels[position]!r}, got "
+                f"{brief(span)}"
             )
         declare(position, "numeric")
         low, high = span
@@ -117,7 +117,10 @@ def resolve(
 def given_weights(header: Header, weights: Any) -> list[float]:
     """One weight per column of the table, from a mapping or a sequence."""
     if isinstance(weights, (Mapping, pd.Series)):
-        named = _by_position(header, weights, "weights")
+        named = {
+            position_of(header, key, "weights", labels_only=True): value
+            for key, value in weights.items()
+        }
         values = [named.get(position, 1.0) for position in range(len(header.labels))]
     else:
         values = (
@@ -127,7 +130,8 @@ def given_weights(header: Header, weights: Any) -> list[float]:
         )
         if len(values) != len(header.labels):
             raise ValueError(
-                f"weights must have one value for each of the table's {len(header.labels)} columns, got {brief(weights)}"
+                f"weights must have one value for each of the table's {len(header.labels)} "
+                f"columns, got {brief(weights)}"
             )
     return [
         _arguments.number(f"weights[{label!r}]", value)

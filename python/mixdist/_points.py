@@ -7,9 +7,13 @@ from typing import Any
 import numpy as np
 
 from ._arrays import Floats
+from ._cells import CellError
 from ._columns import Column
 from ._frames import Frame, Header, as_frame
 from ._schema import allocate
+
+# Squares of larger numbers could overflow.
+_LARGEST = 1e150
 
 
 def read_points(
@@ -24,17 +28,22 @@ def read_points(
         return allocate(len(fitted.labels), 0), frame
     else:
         positions = fitted.locate(frame.header, range(len(fitted.labels)), owner)
+    if type(table) is np.ndarray and table.dtype.kind == "f" and table.flags.aligned:
+        points = table.astype(np.float64, copy=False).T
+    else:
+        points = allocate(len(positions), len(frame))
+        for slot, position in enumerate(positions):
+            column = Column(frame.header.labels[position], position, "numeric")
+            with frame.naming(position):
+                points[slot] = column.numbers(frame.cells(position))
     if (
-        type(table) is np.ndarray
-        and table.dtype.kind == "f"
-        and table.flags.aligned
-        and not np.isinf(table).any()
+        max(
+            np.fmax.reduce(points, axis=None, initial=0),
+            -np.fmin.reduce(points, axis=None, initial=0),
+        )
+        > _LARGEST
     ):
-        return table.astype(np.float64, copy=False).T, frame
-    points = allocate(len(positions), len(frame))
-    for slot, position in enumerate(positions):
-        with frame.naming(position):
-            points[slot] = Column(frame.header.labels[position], position, "numeric").numbers(
-                frame.cells(position)
-            )
+        slot, row = np.argwhere(np.abs(points) > _LARGEST)[0]
+        with frame.naming(positions[slot]):
+            raise CellError(row, float(points[slot, row]), f"is not within ±{_LARGEST:g}")
     return points, frame

@@ -184,15 +184,14 @@ def _unless_nat(value: Any) -> Any:
 
 def _tidied(cells: Coded) -> Coded:
     """With plain levels, and blank or missing ones as gaps."""
-    if all(type(level) is str and level.strip() for level in cells.levels):
+    if set(map(type, cells.levels)) == {str} and all(map(str.strip, cells.levels)):
         return cells
     levels = [plain(level) for level in cells.levels]
     for code, level in enumerate(levels):
         if isinstance(level, Complex) and not isinstance(level, Real):
             raise cells.error(code, "is complex. Complex data not supported")
-    blank = any(new is None and isinstance(old, str) for old, new in zip(cells.levels, levels))
     kept = np.array([level is not None for level in levels], dtype=bool)
-    return replace(cells, levels=levels, had_blank_text=blank).keeping(kept)
+    return replace(cells, levels=levels).keeping(kept)
 
 
 def _typed(cells: Coded) -> Cells:
@@ -305,7 +304,6 @@ def concatenate(parts: Sequence[Cells]) -> Cells:
         list(numbering),
         categorical=any(part.categorical for part in coded),
         ordered=bool(ordered),
-        had_blank_text=any(part.had_blank_text for part in coded),
     )
     if cells.ordered and len(numbering) > len(_merged_order(ordered)):
         raise cells.error(len(numbering) - 1, "is not among the ordered levels")

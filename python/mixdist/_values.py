@@ -125,7 +125,7 @@ def _dtype(name: str) -> np.dtype[Any]:
 
 _BUILDERS: dict[str, Callable[[Any], Any]] = {
     "objects": lambda parts: as_objects(parts[1]).reshape(parts[0]),
-    "range_index": lambda parts: pd.RangeIndex(*parts[:3], name=parts[3]),
+    "range_index": lambda parts: pd.RangeIndex(parts[0], parts[1], parts[2], name=parts[3]),
     "multi_index": pd.MultiIndex.from_arrays,
     "index": lambda parts: pd.Index(
         parts[0].tolist() if parts[0].dtype == object else parts[0],

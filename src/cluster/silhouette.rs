@@ -4,8 +4,8 @@
 //! distances splits by column: a sweep over the sorted values, or a count of levels. Each cluster
 //! is taken as such groups; its rows with a rare pattern are scanned pair by pair.
 
-use crate::kernel::dispatch;
 use crate::kernel::strips::Tile;
+use crate::kernel::{Aligned, dispatch, prefetch};
 use crate::metric::{Rule, Term};
 use crate::runtime::chunks;
 use crate::table::rows_by_label;
@@ -14,8 +14,10 @@ use crate::{Metric, Result, Runtime, Table, memory};
 /// Groups swept together: one cache line of sums per row.
 const BATCH: usize = 8;
 /// A sweep costs about as much as scanning this many rows.
-const WORTH_A_SWEEP: usize = 24;
+const WORTH_A_SWEEP: usize = 16;
 const ROWS_PER_TASK: usize = 2048;
+
+type Sums = Aligned<f64, BATCH>;
 
 /// How well each row sits in its cluster. Pairs with no column in common are left out.
 #[derive(Clone, Debug)]
@@ -69,7 +71,10 @@ pub fn silhouette(
             + rare.iter().map(Vec::len).sum::<usize>(),
     );
     for wave in groups.chunks(BATCH * runtime.threads()) {
-        let swept = runtime.map(wave.chunks(BATCH), |batch| job.sweep(batch))?;
+        let swept = runtime.map(
+            wave.chunks(BATCH),
+            |batch| dispatch!(runtime.level(), _simd => job.sweep(batch)),
+        )?;
         // The denominator of each pattern against each group.
         let denominators = runtime.map(wave, |group| {
             let cells = metric.gather(table, &group.rows[..1]);
@@ -89,7 +94,7 @@ pub fn silhouette(
                     accounts.iter_mut().zip(sums).zip(&patterns[rows.clone()])
                 {
                     if denominators[pattern as usize] > 0.0 {
-                        account.sum += sums[position % BATCH] / denominators[pattern as usize];
+                        account.sum += sums.0[position % BATCH] / denominators[pattern as usize];
                         account.pairs += group.rows.len() as f64;
                     }
                 }
@@ -186,12 +191,13 @@ impl Job<'_> {
     }
 
     /// Each row's summed costs against each group of the batch.
-    fn sweep(&self, batch: &[Group]) -> Result<Vec<[f64; BATCH]>> {
+    #[inline(always)]
+    fn sweep(&self, batch: &[Group]) -> Result<Vec<Sums>> {
         let mut lanes = vec![BATCH as u8; self.table.rows()];
         for (lane, group) in (0..).zip(batch) {
             group.rows.iter().for_each(|&row| lanes[row as usize] = lane);
         }
-        let mut sums = vec![[0.0; BATCH]; self.table.rows()];
+        let mut sums = vec![Aligned([0.0; BATCH]); self.table.rows()];
         for (slot, term) in self.metric.terms().iter().enumerate() {
             self.runtime.check()?;
             let cells = self.table.column(term.column);
@@ -213,7 +219,7 @@ impl Job<'_> {
             if term.gap_cost > 0.0 {
                 for (sums, cell) in sums.iter_mut().zip(cells) {
                     for lane in 0..BATCH {
-                        sums[lane] += term.gap_cost
+                        sums.0[lane] += term.gap_cost
                             * (sizes[lane] - if cell.is_nan() { 0.0 } else { observed[lane] });
                     }
                 }
@@ -276,17 +282,22 @@ impl Job<'_> {
 }
 
 /// Adds each row's costs against the group members that come before it.
+#[inline(always)]
 fn climb<'a>(
-    sorted: impl Iterator<Item = &'a (f64, u32)>,
+    sorted: impl Iterator<Item = &'a (f64, u32)> + Clone,
     term: &Term,
     lanes: &[u8],
-    sums: &mut [[f64; BATCH]],
+    sums: &mut [Sums],
 ) {
     let (mut passed, mut costs, mut previous) = ([0.0; BATCH], [0.0; BATCH], None);
+    let mut ahead = sorted.clone().skip(24);
     for &(value, row) in sorted {
+        if let Some(&(_, row)) = ahead.next() {
+            prefetch(&sums[row as usize].0);
+        }
         let step = (value - previous.replace(value).unwrap_or(value)).abs() * term.cost;
         let (sums, member) =
-            (&mut sums[row as usize], &MEMBERSHIP[usize::from(lanes[row as usize])]);
+            (&mut sums[row as usize].0, &MEMBERSHIP[usize::from(lanes[row as usize])]);
         for lane in 0..BATCH {
             costs[lane] += passed[lane] * step;
             sums[lane] += costs[lane];
@@ -306,12 +317,13 @@ const MEMBERSHIP: [[f64; BATCH]; BATCH + 1] = {
     rows
 };
 
+#[inline(always)]
 fn count_mismatches(
     cells: &[f64],
     term: &Term,
     observed: [f64; BATCH],
     lanes: &[u8],
-    sums: &mut [[f64; BATCH]],
+    sums: &mut [Sums],
 ) {
     let levels = cells.iter().fold(0, |levels, &cell| levels.max(cell as u32 as usize + 1));
     // The last lane takes the rows outside the batch.
@@ -322,7 +334,7 @@ fn count_mismatches(
     for (&cell, sums) in cells.iter().zip(sums).filter(|(cell, _)| !cell.is_nan()) {
         let equal = &counts[cell as u32 as usize];
         for lane in 0..BATCH {
-            sums[lane] += term.cost * (observed[lane] - f64::from(equal[lane]));
+            sums.0[lane] += term.cost * (observed[lane] - f64::from(equal[lane]));
         }
     }
 }

@@ -7,7 +7,7 @@
 use fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
 
 use super::strips::{self, STRIP, Strip};
-use crate::metric::{Rule, Term};
+use crate::metric::{Metric, Rule, Term};
 
 /// The children of a node.
 pub const FAN_OUT: usize = 16;
@@ -134,19 +134,24 @@ fn flatten<S: Simd>(vectors: [f64x8<S>; VECTORS]) -> [f64; FAN_OUT] {
 #[inline(always)]
 pub fn plain_bounds<S: Simd>(
     simd: S,
-    terms: &[Term],
-    total_weight: f64,
+    metric: &Metric,
     query: &[f64],
     node: &[Extents],
 ) -> [f64; FAN_OUT] {
     let mut costs = [f64x8::splat(simd, 0.0); VECTORS];
-    for ((term, &value), extents) in terms.iter().zip(query).zip(node) {
+    let (terms, split) = (metric.terms(), metric.differences());
+    for ((term, &value), extents) in terms[..split].iter().zip(query).zip(node) {
         for (vector, cost) in costs.iter_mut().enumerate() {
-            *cost += extents.least_cost(simd, vector, term, value);
+            *cost += extents.outside(simd, vector, value) * term.cost;
+        }
+    }
+    for ((term, &code), extents) in terms[split..].iter().zip(&query[split..]).zip(&node[split..]) {
+        for (vector, cost) in costs.iter_mut().enumerate() {
+            *cost = extents.lacks(simd, vector, code).select(*cost + term.cost, *cost);
         }
     }
     for cost in &mut costs {
-        *cost /= total_weight;
+        *cost /= metric.total_weight();
     }
     flatten(costs)
 }

@@ -114,7 +114,7 @@ impl Geometry for GowerTree {
     fn bounds<S: Simd>(&self, simd: S, query: &Query<GowerProbe>, node: usize) -> [f64; FAN_OUT] {
         let (metric, extents) = (&self.body.metric, self.body.extents_of(node));
         match query.probe.plain && self.plain_nodes[node] {
-            true => plain_bounds(simd, metric.terms(), metric.total_weight(), query.cells, extents),
+            true => plain_bounds(simd, metric, query.cells, extents),
             false => any_bounds(simd, metric.terms(), query.cells, extents),
         }
     }

@@ -17,6 +17,8 @@ const SAMPLE: usize = 64;
 const USUAL_FAN_OUT: usize = 12;
 /// Columns that peel off a few rows at a time could make a tree arbitrarily deep.
 const MAX_DEPTH: usize = 24;
+/// With more numeric columns than this, their correlations are not worth computing.
+const CORRELATED_COLUMNS: usize = 24;
 
 /// A child of a node: a leaf if it has at most [`LEAF`] rows, else a node.
 #[derive(Clone, Copy, Debug, Default)]
@@ -201,17 +203,20 @@ impl Splitter<'_> {
 
     /// The term in which the sampled rows differ most, if they differ at all.
     fn widest(&mut self, sample: &[u32]) -> Option<Term> {
-        let mut widest = (0.0, None);
+        self.sample.clear();
         for term in self.terms {
             let cells = self.table.column(term.column);
-            self.sample.clear();
             self.sample.extend(sample.iter().map(|&row| cells[row as usize]));
-            let spread = spread(term, &self.sample);
-            if spread > widest.0 {
-                widest = (spread, Some(*term));
-            }
         }
-        widest.1
+        let columns = self.sample.chunks(sample.len());
+        let mut worth: Vec<f64> =
+            self.terms.iter().zip(columns).map(|(term, cells)| spread(term, cells)).collect();
+        let numeric = self.terms.partition_point(|term| term.rule == Rule::Difference);
+        if numeric <= CORRELATED_COLUMNS {
+            add_correlated(&mut worth[..numeric], &mut self.sample, sample.len());
+        }
+        let widest = (0..worth.len()).rev().max_by(|&a, &b| worth[a].total_cmp(&worth[b]));
+        widest.filter(|&slot| worth[slot] > 0.0).map(|slot| self.terms[slot])
     }
 
     fn partition(&mut self, rows: &mut [u32], goes_first: impl Fn(usize) -> bool) -> usize {
@@ -283,4 +288,27 @@ fn spread(term: &Term, cells: &[f64]) -> f64 {
         _ => stepwise(differing, term.cost),
     };
     cost.max(stepwise(lone_gaps, term.gap_cost)).max(f64::MIN_POSITIVE)
+}
+
+/// A cut also separates the columns that go with its own, so it is worth their spread too.
+/// `cells` holds a sample of `size` per column, and is overwritten.
+fn add_correlated(worth: &mut [f64], cells: &mut [f64], size: usize) {
+    let cells = &mut cells[..worth.len() * size];
+    for column in cells.chunks_mut(size) {
+        let mut column = ndarray::aview_mut1(column);
+        column -= column.sum() / size as f64;
+        column *= column.dot(&column).sqrt().recip();
+    }
+    let own = worth.to_vec();
+    for (a, first) in cells.chunks(size).enumerate() {
+        for (b, second) in cells.chunks(size).enumerate().take(a) {
+            // Boxes come apart only where the correlation is strong.
+            let shared = 0.6 * ndarray::aview1(first).dot(&ndarray::aview1(second)).powi(4);
+            // NaN for a column that is constant or has gaps.
+            if shared > 0.0 && own[a] > 0.0 && own[b] > 0.0 {
+                worth[a] += shared * own[b];
+                worth[b] += shared * own[a];
+            }
+        }
+    }
 }

@@ -14,6 +14,27 @@ fn sort_key(bits: i64) -> i64 {
     bits ^ ((bits >> 63) & i64::MAX)
 }
 
+fn value_of(key: i64) -> f64 {
+    f64::from_bits(sort_key(key) as u64)
+}
+
+/// The sum of `term` over all pairs of next neighbours in two lists, in eight running sums.
+fn sum_over_steps(a: &[f64], b: &[f64], term: impl Fn([f64; 2], [f64; 2]) -> f64) -> f64 {
+    let mut sums = [0.0; 8];
+    let steps = a.len().saturating_sub(1);
+    let mut add = |a: &[f64], b: &[f64]| {
+        for (lane, sum) in sums.iter_mut().enumerate().take(a.len() - 1) {
+            *sum += term([a[lane], a[lane + 1]], [b[lane], b[lane + 1]]);
+        }
+    };
+    let whole = steps / 8 * 8;
+    (0..whole).step_by(8).for_each(|first| add(&a[first..][..9], &b[first..][..9]));
+    if whole < steps {
+        add(&a[whole..], &b[whole..]);
+    }
+    sums.iter().sum()
+}
+
 impl Distribution {
     pub fn of(cells: &[f64], kind: Kind) -> Self {
         if kind != Kind::Numeric
@@ -21,12 +42,23 @@ impl Distribution {
         {
             return tallied;
         }
-        let observed = cells.iter().filter(|cell| !cell.is_nan());
-        let mut keys = Vec::with_capacity(cells.len());
-        keys.extend(observed.map(|cell| sort_key(cell.to_bits() as i64)));
+        // Adding 0 turns −0 into 0.
+        let mut keys: Vec<i64> =
+            cells.iter().map(|cell| sort_key((cell + 0.0).to_bits() as i64)).collect();
+        if cells.iter().fold(false, |any, cell| any | cell.is_nan()) {
+            keys.retain(|&key| !value_of(key).is_nan());
+        }
         keys.sort_unstable();
-        let value = |key| f64::from_bits(sort_key(key) as u64);
-        Self::of_sorted(keys.into_iter().map(|key| (value(key), 1.0)))
+        // Runs of equal keys are folded in place, without a branch to mispredict.
+        let (mut at_or_below, mut last) = (vec![0.0; keys.len()], 0);
+        for rank in 0..keys.len() {
+            let key = keys[rank];
+            last += usize::from(key != keys[last]);
+            (keys[last], at_or_below[last]) = (key, f64::from(rank as i32 + 1));
+        }
+        keys.truncate(last + 1);
+        at_or_below.truncate(last + 1);
+        Self { values: keys.into_iter().map(value_of).collect(), at_or_below }
     }
 
     /// Each cell stands for as many rows as its count says.
@@ -136,21 +168,24 @@ impl Distribution {
 
     /// The chance that two cells, drawn with replacement, differ.
     pub fn diversity(&self) -> f64 {
-        let total = self.observed();
-        let differing = self.counted().map(|(_, count)| count * (total - count));
-        differing.fold(0.0, |a, b| a + b) / (total * total).max(f64::MIN_POSITIVE)
+        self.mean_over_pairs(|_, [below, through]| below * (through - below))
     }
 
     /// The mean difference over all n² ordered pairs, in the column's units.
     pub fn spread(&self, kind: Kind) -> f64 {
-        if !kind.is_ordered() {
-            return self.diversity();
-        }
         let total = self.observed();
-        let pairs = 2.0 / (total * total);
-        let steps = self.values.windows(2).zip(&self.at_or_below);
-        steps.fold(0.0, |sum, (step, below)| {
-            sum + (step[1] - step[0]) * (below * (total - below) * pairs)
-        })
+        match kind.is_ordered() {
+            true => self.mean_over_pairs(|[low, high], [below, _]| {
+                (high - low) * (below * (total - below))
+            }),
+            false => self.diversity(),
+        }
+    }
+
+    /// `term` takes two successive values with their running counts, and gives that step's sum
+    /// over unordered pairs of cells.
+    fn mean_over_pairs(&self, term: impl Fn([f64; 2], [f64; 2]) -> f64) -> f64 {
+        2.0 * sum_over_steps(&self.values, &self.at_or_below, term)
+            / self.observed().max(1.0).powi(2)
     }
 }

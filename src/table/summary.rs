@@ -75,18 +75,21 @@ fn knots(distribution: &Distribution, bins: usize) -> Vec<f64> {
     if distribution.values().len() <= bins {
         return distribution.values().to_vec();
     }
-    // A value that fills most rows would take most quantiles, so no value counts for more than
-    // a few of them.
-    let quantiles = (bins / 2).max(1);
-    let cap = 2.0 * distribution.observed() / quantiles as f64;
-    let total: f64 = distribution.counted().map(|(_, n)| n.min(cap)).sum();
-    let (mut knots, mut passed, mut due) = (Vec::new(), 0.0, 0.0);
-    let step = total / quantiles as f64;
-    for (value, count) in distribution.counted() {
-        passed += count.min(cap);
-        if passed > due {
-            knots.push(value);
-            due = ((passed / step).floor() + 1.0) * step;
+    let quantiles = |count: usize| {
+        let share = |step: usize| step as f64 / count as f64;
+        let mut knots: Vec<f64> =
+            (1..count).map(|step| distribution.lower_quantile(share(step))).collect();
+        knots.dedup();
+        knots
+    };
+    // A value that fills most rows takes most quantiles, so the rest get finer ones.
+    let wanted = bins / 2;
+    let counts = (0..=20).map(|step| (wanted as f64 * 1.25_f64.powi(step)) as usize);
+    let mut knots = Vec::new();
+    for finer in counts.map(quantiles).take_while(|finer| finer.len() <= wanted + wanted / 4) {
+        knots = finer;
+        if knots.len() + 1 >= wanted {
+            break;
         }
     }
     knots

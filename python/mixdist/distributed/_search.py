@@ -16,6 +16,7 @@ import pandas as pd
 from .. import _arguments, _core, _jobs
 from .._arrays import Floats, Integers
 from .._frames import as_frame
+from .._messages import TableWarning
 from .._metric import MixedMetric
 from .._neighbors import NeighborIndex, warn_of_empty_rows
 from ._tasks import for_workers, require_dask
@@ -95,7 +96,11 @@ def _size(index: NeighborIndex) -> tuple[int, int]:
 
 
 def _starts(metric: MixedMetric, sizes: list[tuple[int, int]]) -> Integers:
-    warn_of_empty_rows(sum(left_out for _, left_out in sizes), metric._fitted)
+    from distributed import warn
+
+    # Dask's own function shows the warning on the client.
+    say = functools.partial(warn, category=TableWarning)
+    warn_of_empty_rows(sum(left_out for _, left_out in sizes), metric._fitted, say)
     return np.cumsum([0, *(length for length, _ in sizes)], dtype=np.int64)
 
 
