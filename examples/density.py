@@ -9,8 +9,8 @@ from sklearn.neighbors import LocalOutlierFactor
 penguins = load_penguins().dropna()
 index = MixedMetric().fit(penguins.drop(columns=["species", "year"])).index()
 
-labels = DBSCAN(eps=0.18, metric="precomputed").fit_predict(
-    index.radius_neighbors_graph(radius=0.18)
+labels = DBSCAN(eps=0.09, metric="precomputed").fit_predict(
+    index.radius_neighbors_graph(radius=0.09)
 )
 print(pd.crosstab(labels, [penguins["species"], penguins["sex"]], rownames=["cluster"]).to_string())
 

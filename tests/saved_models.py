@@ -1,4 +1,4 @@
-"""Small models of each class. Run with a new folder, it writes the files of a new format version."""
+"""Small models of each class. Run with a new folder, it writes the files of a format version."""
 
 import json
 import sys

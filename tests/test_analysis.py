@@ -32,7 +32,7 @@ def test_unlabelled_rows_are_left_out_of_the_silhouette(blobs):
     )
     with pytest.raises(ValueError, match="at least 2 clusters"):
         mixdist.silhouette_score(blobs, np.zeros(400))
-    with pytest.raises(ValueError, match="3 values.*400 rows"):
+    with pytest.raises(ValueError, match=r"3 values.*400 rows"):
         mixdist.silhouette_score(blobs, [0, 1, 2])
 
 

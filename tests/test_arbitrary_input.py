@@ -50,7 +50,7 @@ ODD = [
     np.nan,
     np.inf,
     True,
-    "a",
+    "x",
     "",
     [],
     [0],

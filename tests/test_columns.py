@@ -71,7 +71,7 @@ def test_numbers_read_as_text_are_numeric():
 
 def test_codes_that_a_gap_made_floats_stay_numeric_with_a_warning():
     codes = [1, 2, 3, 4, 1, 2, np.nan]
-    with pytest.warns(TableWarning, match="'v'.*without the gaps.*nominal"):
+    with pytest.warns(TableWarning, match=r"'v'.*without the gaps.*nominal"):
         assert kind(np.array(codes)) == "numeric"
     assert kind(np.array(codes), kinds={"v": "numeric"}) == "numeric"
 
@@ -111,6 +111,12 @@ def test_ordinal_text_needs_a_stated_order():
     assert_allclose(metric.pairwise({"s": "extreme"}, table), [[1.5, 1, 0.5]])
     with pytest.raises(ValueError, match="'huge' is not among"):
         metric.pairwise({"s": "huge"})
+
+
+def test_an_ordinal_that_was_empty_knows_no_level():
+    metric = equal(B.assign(s=None), ordinal=["s"], drop_constant=False)
+    with pytest.raises(ValueError, match="1 is not among"):
+        metric.pairwise(B.assign(s=1))
 
 
 def test_an_unseen_ordinal_number_is_interpolated():
@@ -183,7 +189,7 @@ def test_near_spellings_differ_and_are_reported(known, other):
 
 
 def test_identifiers_are_reported():
-    with pytest.warns(TableWarning, match="'v'.*identifier"):
+    with pytest.warns(TableWarning, match=r"'v'.*identifier"):
         kind([f"user {number}" for number in range(50)])
 
 

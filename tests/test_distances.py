@@ -190,7 +190,7 @@ def test_parameters_and_the_unfitted_state():
 
 def assert_matches_daisy(stem, weights, **options):
     table = pd.read_csv(f"{stem}.input.csv", skip_blank_lines=False)
-    expected = pd.read_csv(f"{stem}.dist.csv", header=None, float_precision="round_trip")
+    expected = np.genfromtxt(f"{stem}.dist.csv", delimiter=",")
     assert_allclose(
         MixedMetric(weights, drop_constant=False, **options).fit(table).pairwise(),
         expected,

@@ -109,7 +109,7 @@ def test_robust_ranges_are_close():
 def test_problems_are_reported_on_the_client(blobs):
     with pytest.warns(TableWarning, match="'same'"):
         metric = distributed.fit(MixedMetric(), cut(blobs.assign(same=1), 100))
-    with pytest.raises(ValueError, match="column 'num_0'.*inf"):
+    with pytest.raises(ValueError, match=r"column 'num_0'.*inf"):
         distributed.fit(MixedMetric(), cut(blobs.assign(num_0=np.inf), 100))
     with pytest.raises(ValueError, match="lacks the column 'cat_0'"):
         distributed.kneighbors(metric, cut(blobs.drop(columns="cat_0")), cut(blobs))

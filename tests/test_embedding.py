@@ -82,7 +82,7 @@ def test_an_identifier_needs_a_projection():
     metric = MixedMetric(categorical="id").fit(table)
     for projection in ("random", "principal"):
         assert metric.transform(n_components=4, projection=projection).shape == (200_000, 4)
-    with pytest.raises(MemoryError, match="column 'id'.*n_components"):
+    with pytest.raises(MemoryError, match=r"column 'id'.*n_components"):
         metric.transform()
 
 

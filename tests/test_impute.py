@@ -84,6 +84,15 @@ def test_polars_and_arrow_come_back_as_they_came(library, name):
     assert arrow.table(filled).to_pylist() == arrow.table(expected).to_pylist()
 
 
+def test_a_level_of_another_type_is_not_forced_into_the_column():
+    filled = (
+        MixedImputer()
+        .fit({"c": ["a", "a", "b"]})
+        .transform(pd.DataFrame({"c": DAYS[:1].insert(1, None)}))
+    )
+    assert filled["c"].tolist() == [DAYS[0], "a"]
+
+
 def test_new_rows_whose_column_is_all_gaps():
     imputer = MixedImputer(3).fit(WHOLE[["key", "string", "zoned"]])
     for query in (

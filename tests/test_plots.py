@@ -36,9 +36,8 @@ def test_many_long_names_and_dollars_stay_text():
     ]
     names, metric = np.array(["$a^$", "_b", "c" * 90])[labels], MixedMetric().fit(table)
     shares = plot.column_shares(metric)
-    assert texts(shares)[-1] == "65 other columns" and sum(
-        bar.get_width() for bar in shares.patches
-    ) == pytest.approx(1)
+    assert texts(shares)[-1] == "mean of the 65 others"
+    assert shares.patches[-1].get_width() == pytest.approx(1 / 80)
     assert len(texts(plot.explanation(metric, table, 0, 1))) == 16
     assert texts(plot.silhouette(table, names))[0] == r"\$a^\$"
     assert len(texts(plot.clusters(table, names, kind="profile"))) == 8

@@ -118,8 +118,13 @@ def test_under_a_memory_cap_large_results_are_refused():
         index = metric.index()
         used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (used + 400_000_000,) * 2)
-        calls = (lambda: metric.pairwise(X[:1000], X), lambda: index.kneighbors(n_neighbors=200), metric.transform,
-                 lambda: index.radius_neighbors(radius=0.3), lambda: index.radius_neighbors(X[:400], 9))
+        calls = [
+            lambda: metric.pairwise(X[:1000], X),
+            lambda: index.kneighbors(n_neighbors=200),
+            lambda: index.radius_neighbors(radius=0.3),
+            lambda: index.radius_neighbors(X[:400], 9),
+            metric.transform,
+        ]
         for call in calls:
             try:
                 call()
@@ -136,7 +141,8 @@ def test_a_thousand_calls_do_not_grow_memory():
         def resident_after(rounds):
             for _ in range(rounds):
                 metric = MixedMetric().fit(X)
-                metric.kneighbors(), metric.transform(n_components=16), silhouette_score(None, y, metric)
+                metric.kneighbors(), metric.transform(n_components=16)
+                silhouette_score(None, y, metric)
                 KPrototypes(2, n_init=1, metric=metric).fit(X)
             return int(open("/proc/self/statm").read().split()[1]) * 4096
         before = resident_after(100)

@@ -151,6 +151,13 @@ def test_a_bad_file_gets_a_clear_error(path, damage, message):
         mixdist.load(path)
 
 
+def test_a_label_that_cannot_be_one_is_refused(path):
+    WeightedKMeans(1).fit(B[["x"]]).save(path)
+    rewrite(path, lambda text: text.replace(b'["x"]', b'[["x"]]'))
+    with pytest.raises(ValueError, match="damaged"):
+        mixdist.load(path)
+
+
 def test_mutated_files_load_or_are_refused(tmp_path):
     loaded, refused = fuzz(tmp_path, seed=0, rounds=400)
     assert loaded > 0 and refused > 0
@@ -170,7 +177,7 @@ def test_a_failed_save_leaves_the_old_file_whole(path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", full_disk)
-    with pytest.raises(OSError, match="No space.*model.mixdist"):
+    with pytest.raises(OSError, match=r"No space.*model.mixdist"):
         MixedMetric().fit(B).save(path)
     assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]
 

@@ -14,7 +14,7 @@ from mixdist import MixedMetric, distributed
 
 
 def write(folder: Path, partitions: int, rows: int, seed: int) -> Path:
-    """Partitions of one population: rows drawn from a table of blobs, with their numbers jittered."""
+    """Partitions of one population: rows drawn from blobs, with their numbers jittered."""
     folder.mkdir()
     base, random = blobs(1_000_000), np.random.default_rng(seed)
     for number in range(partitions):

@@ -81,9 +81,8 @@ def choose_k(estimator: Clusterer, X: Any, k_values: Iterable[int]) -> KChoice:
         columns=["score", "silhouette", "prediction_strength"],
     )
     stable = table.index[table["prediction_strength"] >= STRONG]
-    return KChoice(
-        table, int(stable[-1] if len(stable) else table["silhouette"].fillna(-1).idxmax())
-    )
+    clearest = ks[int(table["silhouette"].fillna(-1).argmax())]
+    return KChoice(table, int(stable[-1]) if len(stable) else clearest)
 
 
 def _judge(

@@ -78,7 +78,7 @@ class Clusterer(WeightedEstimator, Saveable):
         )
 
     def fit(self: Self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Cluster the rows of X. A row of weight 2 counts as two; one of weight 0 is only labelled."""
+        """Cluster the rows of X. A weight of 2 counts as two rows; one of 0 is only labelled."""
         # Fitted on a copy, so that a failure leaves no half of a model behind.
         draft = copy.copy(self)
         draft._fit(X, sample_weight)

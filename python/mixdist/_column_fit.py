@@ -12,10 +12,11 @@ import numpy as np
 from ._arrays import Floats
 from ._cells import Cells, Coded, Times, as_objects
 from ._columns import Column, check_spellings, holds_times
+from ._converting import as_numbers, as_times, parse_number
 from ._kinds import filled, infer_kind
 from ._messages import brief, listing, warn
 from ._overrides import Override
-from ._reading import as_numbers, as_times, parse_number, read
+from ._reading import read
 
 _IDENTIFIER_ROWS = 50
 _IDENTIFIER_SHARE = 0.9

@@ -15,8 +15,8 @@ import pandas as pd
 
 from ._arrays import Array, Floats
 from ._cells import CellError, Cells, Coded, Numbers, Times, as_objects, time_index
+from ._converting import ISO_DATE, as_numbers, as_times, parse_number
 from ._messages import brief, listing, warn
-from ._reading import ISO_DATE, as_numbers, as_times, parse_number
 
 # In ranges. Further out, squares and sums could overflow.
 _FURTHEST = 1e140
@@ -137,7 +137,7 @@ class Column:
     @cached_property
     def _scale(self) -> tuple[Floats, Floats] | None:
         """Ordinal levels and their positions, ascending, if they are numbers that rise or fall."""
-        if not all(type(level) in (int, float) for level in self.levels):
+        if not self.levels or not all(type(level) in (int, float) for level in self.levels):
             return None
         values, positions = (
             np.array(self.levels, dtype=float),

@@ -37,17 +37,27 @@ def _require(condition: object, what: str) -> None:
         raise ValueError(f"its {what} are inconsistent")
 
 
+def state_of_header(header: Header) -> list[Any]:
+    return [header.labels, header.labelled]
+
+
+def header_from_state(state: list[Any]) -> Header:
+    header = Header(*state)
+    _require(isinstance(header.labels, list), "labels")
+    header.require_distinct()
+    return header
+
+
 def state_of_schema(schema: Schema) -> dict[str, Any]:
     def states(columns: list[Column]) -> list[dict[str, Any]]:
         return [{name: getattr(column, name) for name in _COLUMN} for column in columns]
 
-    header = [schema.header.labels, schema.header.labelled]
+    header = state_of_header(schema.header)
     return {"header": header, "columns": states(schema.columns), "dropped": states(schema.dropped)}
 
 
 def schema_from_state(state: dict[str, Any]) -> Schema:
-    header = Header(*state["header"])
-    header.require_distinct()
+    header = header_from_state(state["header"])
 
     def column(saved: dict[str, Any]) -> Column:
         _require(all(isinstance(saved[name], kind) for name, kind in _COLUMN.items()), "columns")

@@ -13,8 +13,8 @@ from ._arrays import Array
 from ._cells import Cells, Coded
 from ._fitted import Fitted
 from ._frames import Frame, as_frame
+from ._joining import concatenate
 from ._metric import MixedMetric
-from ._reading import concatenate
 from ._schema import Rows
 
 

@@ -44,7 +44,7 @@ class MixedImputer(Transformer):
         return self
 
     def transform(self, X: Any) -> Any:
-        """A copy of X with its gaps filled. A column that was empty at fit, or is ignored, keeps them."""
+        """A copy of X with its gaps filled, except in columns that are ignored or were empty."""
         self._require_fit()
         frame = as_frame(X)
         return self._filled(

@@ -11,8 +11,8 @@ import pandas as pd
 
 from ._arrays import Array, Floats
 from ._cells import Cells, Coded, Numbers, Times
+from ._converting import ISO_DATE, as_numbers, parse_number
 from ._messages import brief, warn
-from ._reading import ISO_DATE, as_numbers, parse_number
 
 MOST_CODES = 10
 _ZERO_PADDED = re.compile(r"\s*[+-]?0[0-9]")

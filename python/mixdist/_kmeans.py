@@ -10,6 +10,7 @@ import pandas as pd
 from . import _arguments, _core
 from ._arrays import Floats
 from ._clusterer import CostTransformer
+from ._fitted_state import header_from_state, state_of_header
 from ._frames import Header, as_frame
 from ._points import read_points
 from ._schema import label_index
@@ -102,10 +103,10 @@ class WeightedKMeans(CostTransformer):
         return costs if callable(self.metric) else np.sqrt(costs, out=costs)
 
     def _state(self) -> dict[str, Any]:
-        return {**super()._state(), "header": [self._columns.labels, self._columns.labelled]}
+        return {**super()._state(), "header": state_of_header(self._columns)}
 
     def _restore(self, state: dict[str, Any]) -> None:
-        self._columns = Header(*state["header"])
+        self._columns = header_from_state(state["header"])
         super()._restore(state)
 
 

@@ -160,7 +160,7 @@ class MixedMetric(Transformer, Saveable):
         return matrix
 
     def iter_pairwise(self, X: Any = None, Y: Any = None) -> Iterator[tuple[int, int, Floats]]:
-        """`(start, stop, pairwise(X, Y)[start:stop])`, in blocks of about `block_elements` values."""
+        """`(start, stop, matrix[start:stop])`, about `block_elements` values at a time."""
         queries, reference = self._pair(X, Y)
         step = max(
             1,

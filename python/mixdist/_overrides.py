@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from . import _arguments
+from ._converting import plain
 from ._frames import Header
 from ._messages import brief, listing
-from ._reading import plain
 
 KINDS = ("numeric", "nominal", "ordinal", "asymmetric", "ignore")
 

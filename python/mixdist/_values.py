@@ -15,8 +15,8 @@ import pandas as pd
 
 from ._arrays import Array
 from ._cells import as_objects
+from ._converting import plain
 from ._messages import brief
-from ._reading import plain
 
 _ARRAY_KINDS = "biufmM"
 
@@ -36,7 +36,7 @@ def _zone(name: str | float) -> datetime.tzinfo | None:
 
 
 class Writer:
-    """`other` is asked about any type that is not listed, and raises if it does not know it either."""
+    """`other` is asked about any type that is not listed, and raises if it is unknown there."""
 
     def __init__(self, other: Callable[[Any], tuple[str, Any]]) -> None:
         self.arrays: list[Array] = []

@@ -43,15 +43,24 @@ def _filled_series(target: Any, gaps: Integers, values: pd.Series[Any], column: 
         target = target.cat.add_categories(
             pd.Index(fills.unique()).difference(target.cat.categories, sort=False)
         )
-    elif target.dtype.kind == "f" and fills.dtype.kind not in "fiu":
-        # A column of nothing but gaps is float by accident.
-        target = pd.Series(index=target.index, dtype=fills.dtype if fills.dtype != bool else object)
+    elif not _can_hold(target, fills, column):
+        target = target.astype(object)
     # Sparse arrays cannot be written to.
     result = (
         pd.Series(np.array(target)) if isinstance(target.dtype, pd.SparseDtype) else target.copy()
     )
     result.iloc[gaps] = fills.astype(result.dtype).array
     return result.astype(target.dtype).set_axis(target.index)
+
+
+def _can_hold(target: Any, fills: Any, column: Column) -> bool:
+    """Not so if the column has nothing but gaps, or levels of another type than the fitted ones."""
+    if column.kind == "numeric":
+        return not (column.time_axis and target.dtype.kind == "f")
+    try:
+        return bool(fills.astype(target.dtype).tolist() == fills.tolist())
+    except (ValueError, TypeError, KeyError, OverflowError):
+        return False
 
 
 def _filled_arrow(
@@ -104,11 +113,11 @@ def _like(values: pd.Series[Any], target: pd.Series[Any], column: Column) -> Any
 
 
 def _like_time(values: Any, example: Any) -> Any:
-    if isinstance(example, pd.Period):
-        return values.dt.to_period(example.freq)
-    if isinstance(example, datetime.time):
+    if values.dtype.kind == "m" and isinstance(example, datetime.time):
         return (pd.Timestamp(0) + values).dt.time
-    if type(example) is datetime.date:
+    if values.dtype.kind == "M" and isinstance(example, pd.Period):
+        return values.dt.to_period(example.freq)
+    if values.dtype.kind == "M" and type(example) is datetime.date:
         return values.dt.date
     unit = getattr(example, "unit", "ns")
     return values if unit == "ns" else values.dt.as_unit(unit)

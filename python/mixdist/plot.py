@@ -50,7 +50,7 @@ def _colour(number: int, count: int) -> Any:
 def _bars(
     values: pd.Series[float], colours: Iterable[str], top: int, style: str, title: str, ax: Any
 ) -> Any:
-    """The first `top` values, and the rest as one bar."""
+    """The first `top` values, and the mean of the rest."""
     top = _arguments.whole("top", top)
     shown = len(values) if len(values) <= top + 1 else top
     names, sizes, fills = (
@@ -59,8 +59,8 @@ def _bars(
         list(colours)[:shown],
     )
     if shown < len(values):
-        names.append(f"{len(values) - shown} other columns")
-        sizes.append(values.iloc[shown:].sum())
+        names.append(f"mean of the {len(values) - shown} others")
+        sizes.append(values.iloc[shown:].mean())
         fills.append(_GREY)
     ax = _axes(ax, title, height=max(3.0, 1.3 + 0.3 * len(names)))
     bars = ax.barh(range(len(names)), sizes, color=fills)

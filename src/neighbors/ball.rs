@@ -3,9 +3,10 @@
 use ndarray::ArrayViewMut2;
 
 use super::answer::{KNearest, Queries, Question, Work};
+use super::body::{Body, LEAVES_PER_TASK};
 use super::partition::Child;
 use super::radius::{Radius, Ragged};
-use super::tree::{Body, Geometry, LEAVES_PER_TASK, Query, Traversal};
+use super::traversal::{Geometry, Query, Traversal};
 use crate::error::require;
 use crate::kernel::boxes::{FAN_OUT, euclidean_bounds, squared_distances};
 use crate::kernel::lanes::{Key, Lanes};

@@ -1,6 +1,7 @@
 //! The tree under Gower's distance.
 
-use super::tree::{Body, Geometry, LEAVES_PER_TASK, Query};
+use super::body::{Body, LEAVES_PER_TASK};
+use super::traversal::{Geometry, Query};
 use crate::error::require;
 use crate::kernel::boxes::{FAN_OUT, any_bounds, plain_bounds};
 use crate::kernel::lanes::{Key, Lanes};

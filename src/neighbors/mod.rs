@@ -5,6 +5,7 @@
 
 mod answer;
 mod ball;
+mod body;
 mod collect;
 mod gower;
 mod graph;
@@ -14,7 +15,7 @@ mod partition;
 mod radius;
 mod scan;
 mod search;
-mod tree;
+mod traversal;
 
 pub use answer::{Queries, Work};
 pub use ball::{Ball, BallTree};

@@ -6,7 +6,7 @@ use super::answer::{KNearest, Queries, Question, Work};
 use super::gower::GowerTree;
 use super::radius::{Radius, Ragged};
 use super::scan::Scan;
-use super::tree::{Geometry, Traversal};
+use super::traversal::{Geometry, Traversal};
 use crate::error::require;
 use crate::{Metric, Result, Runtime, Table};
 

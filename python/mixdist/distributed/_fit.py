@@ -18,8 +18,8 @@ from .._cells import Cells, Coded, Numbers
 from .._fitted import Fitted
 from .._fitting import fit_schema, median_of_counts
 from .._frames import Frame, Header, as_frame
+from .._joining import concatenate
 from .._metric import MixedMetric, _fixed_seed
-from .._reading import concatenate
 from .._schema import Schema
 from ._tasks import require_dask
 
@@ -117,7 +117,7 @@ def _summary(cells: Cells, exact: bool) -> Summary:
 
 
 def _bucket_edges(count: int) -> Array:
-    """Ranks that cut the bulk evenly, and the tails down to single values, the extremes included."""
+    """Ranks that cut the bulk evenly, and the tails down to single values."""
     tail = np.geomspace(1, count / 2, _BUCKETS // 4).astype(np.int64)
     return np.unique(
         np.concatenate([np.linspace(0, count, _BUCKETS + 1).astype(np.int64), tail, count - tail])

@@ -1,0 +1,99 @@
+//! What every tree stores: its rows in leaf order, and the extents of its nodes.
+
+use super::partition::{Child, Shape};
+use crate::kernel::boxes::{Extent, Extents};
+use crate::kernel::screen::LEAF;
+use crate::{Metric, Result, Runtime, Table, memory};
+
+/// Leaves per task of the build.
+pub const LEAVES_PER_TASK: usize = 64;
+
+/// The rows of a tree, with the extent of every child in every column.
+#[derive(Debug)]
+pub struct Body {
+    pub metric: Metric,
+    pub shape: Shape,
+    /// The rows' cells in term order, in the order of the leaves.
+    cells: Vec<f64>,
+    /// By node, then term.
+    extents: Vec<Extents>,
+    /// The number of rows of the table that the tree was built on.
+    pub table_rows: usize,
+}
+
+impl Body {
+    pub fn new(metric: &Metric, table: Table, rows: Vec<u32>, runtime: &Runtime) -> Result<Self> {
+        metric.require_fit(table)?;
+        let width = metric.terms().len();
+        let bytes = rows.len() as f64 * (16.0 * width as f64 + 16.0);
+        memory::ensure(bytes, "the index", "search the table in parts, or on Dask")?;
+        let shape = Shape::new(metric.terms(), table, rows, runtime)?;
+        let mut cells = vec![0.0; shape.order.len() * width];
+        let block = LEAVES_PER_TASK * LEAF;
+        let blocks = cells.chunks_mut(block * width).zip(shape.order.chunks(block));
+        runtime.for_each(blocks, |(cells, rows)| {
+            metric.gather_into(table, rows, cells);
+            Ok(())
+        })?;
+        let mut body = Self {
+            metric: metric.clone(),
+            shape,
+            cells,
+            extents: Vec::new(),
+            table_rows: table.rows(),
+        };
+        body.extents = body.measure(runtime)?;
+        Ok(body)
+    }
+
+    fn measure(&self, runtime: &Runtime) -> Result<Vec<Extents>> {
+        let (terms, nodes) = (self.metric.terms(), &self.shape.nodes);
+        let width = terms.len();
+        let mut extents = vec![Extents::EMPTY; nodes.len() * width];
+        let tasks = nodes.chunks(8).zip(extents.chunks_mut(8 * width));
+        runtime.for_each(tasks, |(nodes, extents)| {
+            let mut found = vec![Extent::EMPTY; width];
+            for (node, extents) in nodes.iter().zip(extents.chunks_mut(width)) {
+                for (lane, leaf) in node.children().iter().enumerate().filter(|c| c.1.is_leaf()) {
+                    found.fill(Extent::EMPTY);
+                    for row in self.cells_of(leaf).chunks_exact(width) {
+                        found.iter_mut().zip(row).for_each(|(extent, &cell)| extent.include(cell));
+                    }
+                    for ((extents, &extent), term) in extents.iter_mut().zip(&found).zip(terms) {
+                        extents.set(lane, extent, term);
+                    }
+                }
+            }
+            Ok(())
+        })?;
+        for (parent, node) in nodes.iter().enumerate().rev() {
+            for (lane, child) in node.children().iter().enumerate().filter(|c| !c.1.is_leaf()) {
+                for (slot, term) in terms.iter().enumerate() {
+                    let extent = extents[child.number as usize * width + slot].union();
+                    extents[parent * width + slot].set(lane, extent, term);
+                }
+            }
+        }
+        Ok(extents)
+    }
+
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        self.metric.terms().len()
+    }
+
+    pub fn cells(&self) -> &[f64] {
+        &self.cells
+    }
+
+    #[inline(always)]
+    pub fn cells_of(&self, child: &Child) -> &[f64] {
+        let span = child.span();
+        &self.cells[span.start * self.width()..span.end * self.width()]
+    }
+
+    #[inline(always)]
+    pub fn extents_of(&self, node: usize) -> &[Extents] {
+        &self.extents[node * self.width()..][..self.width()]
+    }
+}
