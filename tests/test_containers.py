@@ -22,9 +22,8 @@ CONTAINERS = {
     "polars": pl.DataFrame(COLUMNS),
     "polars categorical": pl.DataFrame(COLUMNS, schema_overrides={"c": pl.Categorical}),
     "arrow": pa.table(COLUMNS),
-    "arrow batch": pa.record_batch(COLUMNS),
+    "arrow batch": pa.table(COLUMNS).to_batches()[0],
     "arrow dictionary": pa.table({**COLUMNS, "c": pa.array(COLUMNS["c"]).dictionary_encode()}),
-    "arrow view": pa.table({**COLUMNS, "c": pa.array(COLUMNS["c"], pa.string_view())}),
     "arrow dtypes": pa.table(COLUMNS).to_pandas(types_mapper=pd.ArrowDtype),
     "object array": np.array(ROWS, dtype=object),
     "structured array": FRAME.to_records(index=False),
@@ -42,6 +41,9 @@ CONTAINERS = {
     "integer labels": FRAME.set_axis([7, 3], axis=1),
     "tuple labels": FRAME.set_axis(pd.MultiIndex.from_tuples([("m", "x"), ("m", "c")]), axis=1),
 }
+
+if hasattr(pa, "string_view"):
+    CONTAINERS["arrow view"] = pa.table({**COLUMNS, "c": pa.array(COLUMNS["c"], pa.string_view())})
 
 
 @pytest.mark.parametrize("name", CONTAINERS)

@@ -8,7 +8,10 @@ import pytest
 from mixdist import MixedImputer, MixedMetric
 
 
-def test_each_cell_comes_from_the_nearest_rows_that_have_it(gappy):
+@pytest.mark.filterwarnings("ignore:.*whole numbers")
+@pytest.mark.parametrize("scarce", [False, True])
+def test_each_cell_comes_from_the_nearest_rows_that_have_it(gappy, scarce):
+    gappy["num_0"] = gappy["num_0"].mask(scarce & (gappy.index % 9 > 0))
     known, new = gappy[:400], gappy[400:]
     imputer = MixedImputer(4).fit(known)
     filled, matrix = imputer.transform(new), imputer.metric_.pairwise(new, known)
@@ -81,7 +84,8 @@ def test_polars_and_arrow_come_back_as_they_came(library, name):
     table = convert(with_a_gap(name))
     filled, expected = MixedImputer(3).fit_transform(table), convert(WHOLE[["key", name]])
     assert filled.schema == table.schema
-    assert arrow.table(filled).to_pylist() == arrow.table(expected).to_pylist()
+    rows = module.DataFrame.to_dicts if library == "polars" else module.Table.to_pylist
+    assert rows(filled) == rows(expected)
 
 
 def test_a_level_of_another_type_is_not_forced_into_the_column():

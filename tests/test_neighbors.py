@@ -25,6 +25,12 @@ def test_places_that_no_row_can_fill():
     assert distances.tolist() == [[1, np.inf], [np.inf, np.inf], [1, np.inf]]
 
 
+def test_an_index_of_no_rows():
+    index = equal(B).index(B[:0])
+    assert index.kneighbors(B, 1)[1].tolist() == [[-1]] * 3
+    assert index.close_pairs(1).empty and index.similar(B[:1]).empty
+
+
 def test_almost_empty_rows_are_nobodys_neighbour_and_are_reported_once(penguins):
     empty = np.flatnonzero(penguins.notna().sum(axis=1) == 1)
     metric = equal(penguins)

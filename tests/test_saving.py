@@ -167,7 +167,7 @@ def test_a_failed_save_leaves_the_old_file_whole(path, monkeypatch):
     equal(B).save(path)
     before = path.read_bytes()
     with pytest.raises(NotFittedError):
-        MixedMetric().save(path)
+        MixedMetric().save(path, include_rows=True)
     with pytest.raises(TypeError, match="holds no code"):
         WeightedKMeans(1, metric=lambda differences: differences[:, 0] ** 2).fit(B[["x"]]).save(
             path

@@ -13,7 +13,7 @@ import pandas as pd
 import polars
 import pyarrow
 from harness import Bench, Timer, blobs, heading, line, race, shown, timer, times_as_long
-from mixdist import KPrototypes, MixedMetric, _core
+from mixdist import KAMILA, KPrototypes, MixedImputer, MixedMetric, _core, profile_clusters
 from peers import exact_searches, l1_form, one_hot
 from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances
@@ -109,6 +109,23 @@ def cells(bench: Bench, shape: Shape) -> Iterator[str]:
     yield cell(lambda: model.fit(table), peers)
 
 
+def other_calls(shape: Shape) -> dict[str, Callable[[], Any]]:
+    table, labels = shape.convert(shape.frame), np.arange(len(shape.frame)) % 8
+    gappy = shape.convert(
+        shape.frame.mask(np.random.default_rng(0).random(shape.frame.shape) < 0.01)
+    )
+    return {
+        "informative `fit`": lambda: MixedMetric("informative").fit(table),
+        "`close_pairs`": lambda: MixedMetric().fit(table).index().close_pairs(1e-4),
+        "16 principal axes": lambda: MixedMetric(
+            n_components=16, projection="principal"
+        ).fit_transform(table),
+        "`KAMILA`": lambda: KAMILA(n_init=3, random_state=0).fit(table),
+        "`profile_clusters`": lambda: profile_clusters(table, labels),
+        "imputer, 1% more gaps": lambda: MixedImputer().fit_transform(gappy),
+    }
+
+
 def run(bench: Bench) -> None:
     heading(
         "Our time, and the best peer's ÷ ours",
@@ -121,3 +138,9 @@ def run(bench: Bench) -> None:
     for shape in shapes():
         with mock.patch.dict(os.environ, shape.environment):
             line(shape.name, *cells(bench, shape))
+    for number, shape in enumerate(shape for shape in shapes() if shape.k == 10):
+        calls = other_calls(shape)
+        if number == 0:
+            heading("Our time", *calls)
+        with mock.patch.dict(os.environ, shape.environment):
+            line(shape.name, *(cell(call, []) for call in calls.values()))

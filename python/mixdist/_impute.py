@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _arguments, _core
+from . import _arguments
 from ._arrays import Array, Floats, Integers
 from ._columns import Column
 from ._estimator import Transformer, in_container
@@ -55,17 +55,21 @@ class MixedImputer(Transformer):
         """`fit`, then `transform`."""
         return self.fit(X)._filled(X, as_frame(X), self._donors._rows)
 
-    def _fills(
-        self, frame: Frame, rows: Rows, job: _core.Job
-    ) -> Iterator[tuple[int, Integers, Column, Floats]]:
+    def _fills(self, frame: Frame, rows: Rows) -> Iterator[tuple[int, Integers, Column, Floats]]:
         """Each column's position in the frame, its gaps, and encoded values for them."""
         schema = self.metric_._fitted.schema.knowing(self._donors._rows)
         k = _arguments.whole("n_neighbors", self.n_neighbors)
-        for slot, (column, position) in enumerate(zip(schema.columns, schema.locate(frame))):
-            gaps = np.flatnonzero(np.isnan(rows.cells[slot]))
-            if len(gaps):
-                values = self._donors._searcher().impute(rows.cells, slot, k, job)
-                yield position, gaps, column, np.where(np.isnan(values), column.typical, values)
+        with self._donors._running("impute") as job:
+            found = self._donors._searcher().impute(rows.cells, k, job)
+        for column, position, cells, values in zip(
+            schema.columns, schema.locate(frame), rows.cells, found
+        ):
+            yield (
+                position,
+                np.flatnonzero(np.isnan(cells)),
+                column,
+                np.where(np.isnan(values), column.typical, values),
+            )
         for column in schema.dropped:
             if not frame.header.labelled or column.label in frame.header.positions:
                 [position] = schema.header.locate(frame.header, [column.position])
@@ -74,10 +78,8 @@ class MixedImputer(Transformer):
                 yield position, gaps, column, np.full(len(gaps), column.typical)
 
     def _filled(self, X: Any, frame: Frame, rows: Rows) -> Any:
-        with self._donors._running("impute") as job:
-            fills = list(self._fills(frame, rows, job))
         result = editable(X, frame)
-        for position, gaps, column, values in fills:
+        for position, gaps, column, values in self._fills(frame, rows):
             if len(gaps) and not np.isnan(values).all():
                 result = filled(result, position, gaps, column.decode(values), column)
         if self._container() != "default" and not frame.header.labelled:

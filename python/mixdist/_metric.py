@@ -295,9 +295,9 @@ class MixedMetric(Transformer, Saveable):
 
     def save(self, path: Any, *, include_rows: bool = False) -> None:
         """Write a file for `mixdist.load`. The fitted rows go in only with `include_rows`."""
-        self._write(
-            path, self if _arguments.flag("include_rows", include_rows) else self._without_rows()
-        )
+        if _arguments.flag("include_rows", include_rows):
+            self._fitted.own_rows("save it without include_rows")
+        self._write(path, self if include_rows else self._without_rows())
 
     def _without_rows(self) -> MixedMetric:
         return copy.copy(self)._adopt(self._fitted.without_rows())

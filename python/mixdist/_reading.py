@@ -94,16 +94,16 @@ def _read_pandas(values: Any) -> Cells:
         return _read_numpy(np.asarray(values.to_timestamp()))
     if isinstance(dtype, pd.SparseDtype):
         return _read_numpy(np.asarray(values))
-    if dtype.kind == "f":
-        return Numbers(values.to_numpy(dtype=np.float64, na_value=np.nan))
     if dtype.kind in "iu":
-        whole = values.to_numpy(dtype=np.uint64 if dtype.kind == "u" else np.int64, na_value=0)
+        whole = values.fillna(0).to_numpy(dtype=np.uint64 if dtype.kind == "u" else np.int64)
         return with_gaps(whole, np.asarray(values.isna()))
     if isinstance(dtype, pd.ArrowDtype) and str(dtype.pyarrow_dtype) not in (
         "string",
         "large_string",
     ):
         return read(unwrapped(values.__arrow_array__().to_pandas(date_as_object=False)))
+    if dtype.kind == "f":
+        return Numbers(values.to_numpy(dtype=np.float64, na_value=np.nan))
     if getattr(dtype, "storage", "").startswith("pyarrow") and len(values) > 64:
         codes, levels = values.factorize()
         return tidied(Coded(codes, np.asarray(levels, dtype=object).tolist()))

@@ -85,7 +85,8 @@ def _filled_polars(
 
     target = table.to_series(position)
     examples = pd.Series(target.drop_nulls().head(8).to_list(), dtype=object)
-    fills = pl.Series(_like(values, examples, column).tolist())
+    alike = _like(values, examples, column)
+    fills = pl.Series(alike.to_numpy("m8[ns]") if alike.dtype.kind == "m" else alike.tolist())
     dtype = (
         fills.dtype
         if target.null_count() == len(target) and target.dtype in (pl.Null, pl.Float64)

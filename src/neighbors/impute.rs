@@ -1,49 +1,100 @@
 //! Filling missing cells from the nearest rows that have them.
+//!
+//! One search with some neighbours to spare settles nearly all cells. Only where too few of those
+//! have a column is the search repeated, among the rows that do.
 
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, ArrayView1};
 
 use super::{Queries, Search};
+use crate::runtime::chunks;
 use crate::table::{Distribution, Kind};
 use crate::{Result, Runtime, Table, memory};
 
-/// Values for the missing cells of one column of `queries`, in row order: the median or the mode
-/// of the `k` nearest searched rows that have the column. NaN where there is no such row.
+/// Per column, values for the missing cells of `queries` in row order: the median or the mode of
+/// the `k` nearest searched rows that have the column. NaN where there is no such row.
 pub fn impute(
     search: Search,
     queries: Table,
+    k: usize,
+    runtime: &Runtime,
+) -> Result<Vec<Vec<f64>>> {
+    search.metric.require_fit(search.reference)?;
+    search.metric.require_fit(queries)?;
+    let filled = queries.filled_cells();
+    let gappy: Vec<usize> =
+        (0..queries.rows()).filter(|&row| (filled[row] as usize) < queries.columns()).collect();
+    let near = neighbours(search, queries, &gappy, k.saturating_mul(2).saturating_add(2), runtime)?;
+
+    let columns = search.metric.columns().iter().enumerate().map(|(column, fitted)| {
+        let known = search.reference.column(column);
+        let gaps: Vec<usize> =
+            (0..gappy.len()).filter(|&line| queries.cell(gappy[line], column).is_nan()).collect();
+        let settled = runtime.map(chunks(gaps.len(), 1024), |part| {
+            let values = gaps[part].iter().map(|&line| {
+                let values = donated(near.row(line), known, k);
+                (values.len() == k).then(|| consensus(&values, fitted.kind))
+            });
+            Ok(values.collect::<Vec<_>>())
+        })?;
+        let settled = settled.concat();
+        let unsettled = gaps.iter().zip(&settled).filter(|(_, value)| value.is_none());
+        let unsettled: Vec<usize> = unsettled.map(|(&line, _)| gappy[line]).collect();
+        let mut retried = from_donors(search, queries, &unsettled, column, k, runtime)?.into_iter();
+        Ok(settled.into_iter().filter_map(|value| value.or_else(|| retried.next())).collect())
+    });
+    columns.collect()
+}
+
+/// One column's values for some rows, from a search among the rows that have it.
+fn from_donors(
+    search: Search,
+    queries: Table,
+    rows: &[usize],
     column: usize,
     k: usize,
     runtime: &Runtime,
 ) -> Result<Vec<f64>> {
-    let metric = search.metric;
-    metric.require_fit(search.reference)?;
-    metric.require_fit(queries)?;
-    crate::error::require!(column < queries.columns(), "there is no column {column}");
+    if rows.is_empty() {
+        return Ok(Vec::new());
+    }
     let known = search.reference.column(column);
     let mut donors: Vec<bool> = known.iter().map(|cell| !cell.is_nan()).collect();
     for (donor, eligible) in donors.iter_mut().zip(search.eligible.unwrap_or_default()) {
         *donor &= eligible;
     }
-    let gaps: Vec<usize> =
-        (0..queries.rows()).filter(|&row| queries.cell(row, column).is_nan()).collect();
-    let asking =
-        Array2::from_shape_fn((queries.columns(), gaps.len()), |(c, i)| queries.cell(gaps[i], c));
-    let shape = (gaps.len(), k.min(known.len().max(1)));
-    memory::ensure(16.0 * shape.0 as f64 * shape.1 as f64, "the neighbours", "ask for fewer")?;
+    let near = neighbours(
+        Search { eligible: Some(&donors), tree: None, ..search },
+        queries,
+        rows,
+        k,
+        runtime,
+    )?;
+    let kind = search.metric.columns()[column].kind;
+    Ok(near.outer_iter().map(|rows| consensus(&donated(rows, known, k), kind)).collect())
+}
+
+fn neighbours(
+    search: Search,
+    queries: Table,
+    rows: &[usize],
+    k: usize,
+    runtime: &Runtime,
+) -> Result<Array2<i64>> {
+    let shape = (rows.len(), k.min(search.reference.rows().max(1)));
+    let per_row = 16.0 * shape.1 as f64 + 8.0 * queries.columns() as f64;
+    memory::ensure(per_row * rows.len() as f64, "the neighbours", "ask for fewer")?;
+    let cell = |(column, line): (usize, usize)| queries.cell(rows[line], column);
+    let asking = Array2::from_shape_fn((queries.columns(), rows.len()), cell);
     let (mut distances, mut indices) = (Array2::zeros(shape), Array2::zeros(shape));
-    let search = Search { eligible: Some(&donors), tree: None, ..search };
     let asking = Queries::new(Table::new(asking.view())?);
     search.nearest(asking, None, distances.view_mut(), indices.view_mut(), runtime)?;
+    Ok(indices)
+}
 
-    let kind = metric.columns()[column].kind;
-    let filled = runtime.map(indices.axis_chunks_iter(Axis(0), 1024), |block| {
-        let values = block.outer_iter().map(|rows| {
-            let found = rows.iter().filter_map(|&row| usize::try_from(row).ok());
-            consensus(&found.map(|row| known[row]).collect::<Vec<_>>(), kind)
-        });
-        Ok(values.collect::<Vec<_>>())
-    })?;
-    Ok(filled.concat())
+/// The first `k` cells that the rows have.
+fn donated(rows: ArrayView1<i64>, known: &[f64], k: usize) -> Vec<f64> {
+    let cells = rows.iter().filter_map(|&row| known.get(usize::try_from(row).ok()?));
+    cells.copied().filter(|cell| !cell.is_nan()).take(k).collect()
 }
 
 /// The typical one of some values, given nearest first. Among tied levels, the nearest wins.

@@ -11,7 +11,7 @@ use crate::error::require;
 use crate::{Metric, Result, Runtime, Table};
 
 /// Building a tree takes about as long as scanning for this many queries.
-pub const QUERIES_WORTH_A_TREE: usize = 128;
+pub const QUERIES_WORTH_A_TREE: usize = 256;
 
 /// How to search. The answer is the same; all but `Auto` are for tests and benchmarks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

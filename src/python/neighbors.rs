@@ -153,17 +153,16 @@ impl Searcher {
     fn impute<'py>(
         &self,
         rows: Cells<'py>,
-        column: usize,
         k: usize,
         job: &Job,
-    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    ) -> PyResult<Vec<Bound<'py, PyArray1<f64>>>> {
         let py = rows.py();
         let reference = self.reference.bind(py).readonly();
         let (rows, reference) = (table(&rows)?, table(&reference)?);
-        let values = job.run(py, |runtime| {
-            neighbors::impute(self.search(reference, 0, runtime)?, rows, column, k, runtime)
+        let columns = job.run(py, |runtime| {
+            neighbors::impute(self.search(reference, 0, runtime)?, rows, k, runtime)
         })?;
-        Ok(values.into_pyarray(py))
+        Ok(columns.into_iter().map(|values| values.into_pyarray(py)).collect())
     }
 }
 

@@ -171,6 +171,6 @@ fn a_table_that_does_not_prune_is_swept_and_few_queries_are_scanned() {
     let work = |rows| {
         nearest(search, Queries::new(table(&uniform(rows, 30, &[]).0)), 10, &Runtime::new(2)).2
     };
-    assert!(matches!(work(200), Work { nodes: 0, leaves: 1.., distances: ..100_000 }));
+    assert!(matches!(work(300), Work { nodes: 0, leaves: 1.., distances: ..100_000 }));
     assert_eq!(work(1), Work { nodes: 0, leaves: 0, distances: 16_000 });
 }
