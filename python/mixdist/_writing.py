@@ -38,6 +38,11 @@ def filled(
 
 
 def _filled_series(target: Any, gaps: Integers, values: pd.Series[Any], column: Column) -> Any:
+    if target.dtype == values.dtype == np.float64:
+        # The usual case, at a tenth of the cost of the general one.
+        cells = target.to_numpy(copy=True)
+        cells[gaps] = values.to_numpy()
+        return cells
     fills = _like(values, target, column)
     if isinstance(target.dtype, pd.CategoricalDtype):
         target = target.cat.add_categories(
