@@ -98,7 +98,7 @@ def compare(work: str, ours: Callable[[], Any], peers: dict[str, Timer]) -> None
         line(work, shown(own), "", "", "")
 
 
-def _megabytes(field: str) -> float:
+def megabytes(field: str) -> float:
     return int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0]) / 1e3
 
 
@@ -106,9 +106,9 @@ def _peak(call: Callable[[pd.DataFrame], Any], frame: pd.DataFrame) -> float:
     call(frame.head(2_000))
     gc.collect()
     Path("/proc/self/clear_refs").write_text("5")
-    before = _megabytes("VmRSS")
+    before = megabytes("VmRSS")
     call(frame)
-    return _megabytes("VmHWM") - before
+    return megabytes("VmHWM") - before
 
 
 def peak_megabytes(call: Callable[[pd.DataFrame], Any], frame: pd.DataFrame) -> float:

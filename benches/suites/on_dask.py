@@ -9,7 +9,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 from distributed import Client, LocalCluster
-from harness import Bench, blobs, compare, comparisons, heading, line, shown, timer
+from harness import Bench, blobs, compare, comparisons, heading, line, megabytes, shown, timer
 from mixdist import MixedMetric, distributed
 
 
@@ -38,12 +38,6 @@ def in_process(queries: Path, reference: Path) -> object:
     )
 
 
-def peak_of_worker() -> float:
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-
-
 def run(bench: Bench) -> None:
     options = {
         "n_workers": bench.threads,
@@ -70,5 +64,5 @@ def run(bench: Bench) -> None:
         line(
             "fit and search, 20,000,000 rows, 100,000 queries",
             shown(seconds),
-            f"{max(client.run(peak_of_worker).values()):.2f} GB",
+            f"{max(client.run(megabytes, 'VmHWM').values()) / 1e3:.2f} GB",
         )

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime
 import re
 from dataclasses import replace
 from decimal import Decimal
-from numbers import Complex, Real
-from typing import Any
+from numbers import Complex, Integral, Real
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,9 @@ import pandas as pd
 from ._arrays import Array
 from ._cells import Cells, Coded, Numbers, Times
 
+Form = TypeVar("Form", Numbers, Times, Coded)
 _NUMBER = re.compile(
-    r"\s*[+-]?(?:([0-9]{1,20})|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)\s*"
+    r"\s*[+-]?(?:([0-9]{1,20})|(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)\s*"
 )
 ISO_DATE = re.compile(r"\s*\d{4}-\d\d-\d\d(?:[T ].*)?\s*")
 
@@ -47,9 +49,7 @@ def plain(value: Any) -> Any:
             seconds=value.second,
             microseconds=value.microsecond,
         )
-    if isinstance(value, (Decimal, np.floating)) or (
-        isinstance(value, Real) and not isinstance(value, (int, np.integer))
-    ):
+    if isinstance(value, (Decimal, Real)) and not isinstance(value, Integral):
         return None if value != value else float(value)
     return value.item() if isinstance(value, np.generic) else value
 
@@ -97,20 +97,23 @@ def as_numbers(cells: Coded) -> Numbers:
     for code, number in enumerate(numbers):
         if number is None or (isinstance(number, int) and number.bit_length() > 1023):
             raise cells.error(code, "is not a number")
-    whole = [number for number in numbers if isinstance(number, int)]
-    dtype: Any = np.float64
-    if len(whole) == len(numbers):
-        low, high = min(whole, default=0), max(whole, default=0)
-        dtype = (
-            np.int64
-            if low >= -(2**63) and high < 2**63
-            else np.uint64
-            if low >= 0 and high < 2**64
-            else np.float64
-        )
-    result = spread(Numbers(np.array(numbers, dtype=dtype)), cells.codes)
-    assert isinstance(result, Numbers)
-    return result
+    return spread(Numbers(np.array(numbers, dtype=_exact_dtype(numbers))), cells.codes)
+
+
+def _exact_dtype(numbers: list[Any]) -> type:
+    if all(isinstance(number, int) for number in numbers):
+        low, high = min(numbers, default=0), max(numbers, default=0)
+        for dtype in (np.int64, np.uint64):
+            if np.iinfo(dtype).min <= low and high <= np.iinfo(dtype).max:
+                return dtype
+    return np.float64
+
+
+def _parse_time(level: Any) -> Any:
+    if isinstance(level, str) and ISO_DATE.fullmatch(level):
+        with contextlib.suppress(ValueError):
+            return pd.Timestamp(level)
+    return level
 
 
 def as_times(cells: Coded) -> Times:
@@ -118,36 +121,23 @@ def as_times(cells: Coded) -> Times:
     cells = cells.used() if cells.categorical else cells
     times: list[Any] = []
     for code, level in enumerate(cells.levels):
-        try:
-            time = (
-                pd.Timestamp(level)
-                if isinstance(level, str) and ISO_DATE.fullmatch(level)
-                else level
-            )
-        except ValueError:
-            time = None
+        time = _parse_time(level)
         if not isinstance(time, (pd.Timestamp, pd.Timedelta)):
             raise cells.error(code, "is not a date or a duration")
         if times and _time_axis(time) != _time_axis(times[0]):
             raise cells.error(code, f"cannot be compared with {times[0]!r} in the same column")
         times.append(time)
-    zone = getattr(times[0], "tzinfo", None) if times else None
-    index: Any = (
-        pd.to_timedelta(times)
-        if times and isinstance(times[0], pd.Timedelta)
-        else pd.to_datetime(times, utc=zone is not None)
-    )
-    values = np.asarray(index if zone is None else index.tz_convert(None))
-    result = spread(Times(values, zone), cells.codes)
-    assert isinstance(result, Times)
-    return result
+    if times and isinstance(times[0], pd.Timedelta):
+        return spread(Times(pd.to_timedelta(times).to_numpy()), cells.codes)
+    instants = pd.to_datetime(times, utc=True).tz_convert(None).to_numpy()
+    return spread(Times(instants, times[0].tzinfo if times else None), cells.codes)
 
 
 def _time_axis(time: Any) -> tuple[type, bool]:
     return type(time), getattr(time, "tzinfo", None) is None
 
 
-def spread(cells: Cells, positions: Array) -> Cells:
+def spread(cells: Form, positions: Array) -> Form:
     """The cells at `positions`, with a gap for -1."""
     if isinstance(cells, Coded):
         return replace(cells, codes=np.append(cells.codes, -1)[positions])

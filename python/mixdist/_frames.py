@@ -136,8 +136,7 @@ def _as_frame(table: Any) -> Frame:
     if isinstance(table, Frame):
         return table
     if isinstance(table, pd.DataFrame):
-        header = Header([*table.columns.tolist()], labelled=True)
-        return Frame(header, table.index, lambda position: unwrapped(table.iloc[:, position]))
+        return _from_pandas(table)
     if isinstance(table, pd.Series):
         return _from_rows(
             [table.tolist()],
@@ -188,6 +187,17 @@ def is_bare_row(value: Any) -> bool:
 
 def library_of(value: object) -> str:
     return type(value).__module__.partition(".")[0]
+
+
+def _from_pandas(table: pd.DataFrame) -> Frame:
+    labels: list[Any] = table.columns.tolist()
+    # Indexing by label is the faster way, but only plain text labels are sure to mean a column.
+    by_label = all(type(label) is str for label in labels) and table.columns.is_unique
+
+    def column(position: int) -> Any:
+        return unwrapped(table[labels[position]] if by_label else table.iloc[:, position])
+
+    return Frame(Header(labels, labelled=True), table.index, column)
 
 
 def _from_arrow(column: Any) -> Any:

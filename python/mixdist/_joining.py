@@ -21,6 +21,9 @@ def concatenate(parts: Sequence[Cells]) -> Cells:
         if isinstance(joined, Numbers) and joined.whole:
             return with_gaps(joined.values, np.concatenate([part.gaps() for part in parts]))
         return joined
+    numbers = [part for part in parts if isinstance(part, Numbers)]
+    if len(numbers) == len(parts) and not all(part.whole for part in numbers):
+        return Numbers(np.concatenate([part.floats() for part in numbers]))
     coded = [part.coded() for part in parts]
     ordered = [part.levels for part in coded if part.ordered]
     numbering = {level: code for code, level in enumerate(_merged_order(ordered))}

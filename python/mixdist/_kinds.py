@@ -115,7 +115,8 @@ def _warn_of_unparsed(label: Hashable, others: list[Any], mostly_numbers: bool) 
     def mostly(*patterns: re.Pattern[str]) -> bool:
         sample = others[:100]
         return 2 * sum(
-            isinstance(level, str) and any(p.fullmatch(level) for p in patterns) for level in sample
+            isinstance(level, str) and any(p.fullmatch(level[:100]) for p in patterns)
+            for level in sample
         ) > len(sample)
 
     if mostly(ISO_DATE, _LOCAL_DATE, _WRITTEN_DATE):

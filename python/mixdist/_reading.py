@@ -14,6 +14,8 @@ from ._arrays import Array
 from ._cells import CellError, Cells, Coded, Numbers, Times, as_objects
 from ._converting import spread, tidied, typed, with_gaps
 
+_ARROW_TEXT = ("string", "large_string")
+
 
 def read(column: Any) -> Cells:
     """`column` is a NumPy array, a pandas array or a narwhals Series."""
@@ -26,11 +28,10 @@ def read(column: Any) -> Cells:
 
 def _read_numpy(values: Array) -> Cells:
     if isinstance(values, np.ma.MaskedArray):
-        cells = _read_numpy(values.compressed())
-        return spread(
-            cells,
-            np.where(np.ma.getmaskarray(values), -1, np.cumsum(~np.ma.getmaskarray(values)) - 1),
-        )
+        kept = ~np.ma.getmaskarray(values)
+        cells: Any = _read_numpy(values.compressed())
+        unmasked: Cells = spread(cells, np.where(kept, np.cumsum(kept) - 1, -1))
+        return unmasked
     kind = values.dtype.kind
     if kind == "f":
         return Numbers(values.astype(np.float64, copy=False))
@@ -40,6 +41,7 @@ def _read_numpy(values: Array) -> Cells:
         return Coded(values.astype(np.int8), [False, True]).used()
     if kind in "mM":
         unit, count = np.datetime_data(values.dtype)
+        # Coarser units, such as days, become seconds.
         unit = unit if unit in ("ms", "us", "ns") else "ns" if unit in ("ps", "fs", "as") else "s"
         return Times(values.astype(f"{kind}8[{unit}]", copy=count != 1))
     return _read_objects(values.astype(object, copy=False))
@@ -97,10 +99,7 @@ def _read_pandas(values: Any) -> Cells:
     if dtype.kind in "iu":
         whole = values.fillna(0).to_numpy(dtype=np.uint64 if dtype.kind == "u" else np.int64)
         return with_gaps(whole, np.asarray(values.isna()))
-    if isinstance(dtype, pd.ArrowDtype) and str(dtype.pyarrow_dtype) not in (
-        "string",
-        "large_string",
-    ):
+    if isinstance(dtype, pd.ArrowDtype) and str(dtype.pyarrow_dtype) not in _ARROW_TEXT:
         return read(unwrapped(values.__arrow_array__().to_pandas(date_as_object=False)))
     if dtype.kind == "f":
         return Numbers(values.to_numpy(dtype=np.float64, na_value=np.nan))

@@ -50,9 +50,11 @@ pub struct Probe {
 }
 
 impl Screen {
-    /// Costs resolve up to four times `typical_cost`, numbers within twice that of their centre.
+    /// Scales by the cost of a far pair. Sums must reach past it, and each number must reach
+    /// across its column, which in a wide table is a small part of it: there steps can be finer.
     pub fn new(metric: &Metric, centres: &[f64], typical_cost: f64) -> Self {
-        let steps_per_cost = 16384.0 / typical_cost.clamp(1e-100, 1e100);
+        let typical_steps = (2048 * metric.terms().len()).clamp(16_384, 49_152) as f64;
+        let steps_per_cost = typical_steps / typical_cost.clamp(1e-100, 1e100);
         let scales = metric.terms().iter().zip(centres).map(|(term, &centre)| Scale {
             centre,
             steps_per_unit: (term.cost * steps_per_cost).min(f64::MAX),

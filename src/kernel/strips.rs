@@ -129,15 +129,14 @@ fn any_distances<S: Simd>(simd: S, metric: &Metric, query: &[f64], strip: &[Stri
     let (mut costs, mut weights) = ([zero; VECTORS], [zero; VECTORS]);
     for ((term, &value), cells) in metric.terms().iter().zip(query).zip(strip) {
         let sums = costs.iter_mut().zip(&mut weights).zip(load(simd, &cells.0));
-        // A gap adds nothing under Gower's rule; the other rules are rare enough to go second.
-        if value.is_nan() {
-        } else if term.rule == Rule::Difference {
+        let comparable = !value.is_nan();
+        if comparable && term.rule == Rule::Difference {
             for ((cost, weight), cell) in sums {
                 let observed = cell.simd_eq(cell);
                 *cost = observed.select(*cost + (cell - value).abs() * term.cost, *cost);
                 *weight = observed.select(*weight + term.weight, *weight);
             }
-        } else {
+        } else if comparable {
             // Two absences are skipped by comparing with a value that only presence exceeds.
             let absent = term.rule == Rule::Presence && value == 0.0;
             let floor = if absent { 0.0 } else { f64::NEG_INFINITY };
@@ -147,6 +146,7 @@ fn any_distances<S: Simd>(simd: S, metric: &Metric, query: &[f64], strip: &[Stri
                 *weight = cell.simd_gt(floor).select(*weight + term.weight, *weight);
             }
         }
+        // Under Gower's rule a gap adds nothing.
         if term.gap_cost > 0.0 || term.gap_weight > 0.0 {
             for ((cost, weight), cell) in
                 costs.iter_mut().zip(&mut weights).zip(load(simd, &cells.0))

@@ -1,5 +1,7 @@
 //! The neighbours of a table's own rows as a square sparse matrix.
 
+use std::ops::Range;
+
 use super::Ragged;
 use crate::error::require;
 use crate::runtime::chunks;
@@ -7,79 +9,92 @@ use crate::{Result, Runtime, memory};
 
 const ROWS_PER_TASK: usize = 4096;
 
-/// Takes the parts of a [`Ragged`] answer, and puts each row first in its own list. With
-/// `symmetric`, the reverse of every edge is added where it is lacking. Lists stay ascending.
-pub fn own_graph(
-    offsets: &[i64],
-    distances: &[f64],
-    indices: &[i64],
-    symmetric: bool,
-    runtime: &Runtime,
-) -> Result<Ragged> {
-    let rows = offsets.len().saturating_sub(1);
-    let spans_fit = offsets.is_sorted()
-        && offsets.first() == Some(&0)
-        && offsets[rows] as usize == indices.len();
-    let square = indices.iter().all(|&row| (row as usize) < rows);
-    require!(
-        spans_fit && square && distances.len() == indices.len(),
-        "these are no own neighbours"
-    );
-    memory::ensure(48.0 * indices.len() as f64, "the graph", "ask for fewer neighbours")?;
-    let span = |row: usize| offsets[row] as usize..offsets[row + 1] as usize;
-    let edges =
-        |row: usize| distances[span(row)].iter().copied().zip(indices[span(row)].iter().copied());
+/// A distance and a row.
+type Edge = (f64, i64);
 
-    let lacking =
-        runtime.map(chunks(if symmetric { rows } else { 0 }, ROWS_PER_TASK), |sources| {
-            let mut lacking = Vec::new();
-            for source in sources {
-                for (distance, target) in edges(source) {
-                    let reverse = (distance, source as i64);
-                    // Distances are symmetric to the bit, and lists ascend by distance and then row.
-                    let list = span(target as usize);
-                    let ties = list.start
-                        + distances[list.clone()].partition_point(|&d| d < distance)
-                        ..list.start + distances[list.clone()].partition_point(|&d| d <= distance);
-                    let is_listed = indices[ties].binary_search(&reverse.1).is_ok();
-                    if !is_listed {
-                        lacking.push((target as usize, reverse));
-                    }
-                }
-            }
-            Ok(lacking)
-        })?;
-    let mut added = vec![Vec::new(); rows.div_ceil(ROWS_PER_TASK)];
-    lacking.into_iter().flatten().for_each(|edge| added[edge.0 / ROWS_PER_TASK].push(edge));
+/// The parts of a [`Ragged`] answer about a table's own rows.
+#[derive(Clone, Copy, Debug)]
+pub struct OwnNeighbors<'a> {
+    /// One more than there are rows.
+    pub offsets: &'a [i64],
+    /// Ascending within each row, ties by lower index.
+    pub distances: &'a [f64],
+    /// The rows at those distances.
+    pub indices: &'a [i64],
+}
 
-    let parts = runtime.map(chunks(rows, ROWS_PER_TASK).zip(added), |(rows, mut added)| {
+impl OwnNeighbors<'_> {
+    /// Puts each row first in its own list. With `symmetric`, the reverse of every edge is added
+    /// where it is lacking. Lists stay ascending.
+    pub fn graph(&self, symmetric: bool, runtime: &Runtime) -> Result<Ragged> {
+        let Self { offsets, distances, indices } = *self;
+        let (rows, edges) = (offsets.len().saturating_sub(1), indices.len());
+        let spans_fit =
+            offsets.is_sorted() && offsets.first() == Some(&0) && offsets[rows] as usize == edges;
+        let square = indices.iter().all(|&row| (row as usize) < rows);
+        require!(spans_fit && square && distances.len() == edges, "these are no own neighbours");
+        memory::ensure(48.0 * edges as f64, "the graph", "ask for fewer neighbours")?;
+
+        let mut added = vec![Vec::new(); rows.div_ceil(ROWS_PER_TASK)];
+        if symmetric {
+            let lacking =
+                runtime.map(chunks(rows, ROWS_PER_TASK), |rows| Ok(self.lacking(rows)))?;
+            lacking.into_iter().flatten().for_each(|edge| added[edge.0 / ROWS_PER_TASK].push(edge));
+        }
+        let tasks = chunks(rows, ROWS_PER_TASK).zip(added);
+        let parts = runtime.map(tasks, |(rows, added)| Ok(self.extended(rows, added)))?;
+        let mut graph = Ragged { offsets: vec![0], ..Ragged::default() };
+        for part in parts {
+            graph.offsets.extend(part.offsets.iter().map(|end| end + graph.indices.len() as i64));
+            graph.distances.extend(part.distances);
+            graph.indices.extend(part.indices);
+        }
+        Ok(graph)
+    }
+
+    fn list(&self, row: usize) -> (&[f64], &[i64]) {
+        let span = self.offsets[row] as usize..self.offsets[row + 1] as usize;
+        (&self.distances[span.clone()], &self.indices[span])
+    }
+
+    fn edges(&self, row: usize) -> impl Iterator<Item = Edge> {
+        let (distances, indices) = self.list(row);
+        distances.iter().copied().zip(indices.iter().copied())
+    }
+
+    fn has(&self, row: usize, (distance, target): Edge) -> bool {
+        let (distances, indices) = self.list(row);
+        let first = distances.partition_point(|&other| other < distance);
+        let ties = distances[first..].partition_point(|&other| other == distance);
+        indices[first..first + ties].binary_search(&target).is_ok()
+    }
+
+    /// The reverses of these rows' edges that are not listed, each with the row that it leaves.
+    /// Distances are symmetric to the bit.
+    fn lacking(&self, rows: Range<usize>) -> Vec<(usize, Edge)> {
+        let reversed = rows.flat_map(|row| {
+            self.edges(row).map(move |(distance, target)| (target as usize, (distance, row as i64)))
+        });
+        reversed.filter(|&(row, edge)| !self.has(row, edge)).collect()
+    }
+
+    /// The lists of some rows with themselves and the `added` edges. Offsets are the lists' ends.
+    fn extended(&self, rows: Range<usize>, mut added: Vec<(usize, Edge)>) -> Ragged {
         added.sort_by_key(|edge| edge.0);
-        let (mut added, mut part, mut list) =
-            (added.into_iter().peekable(), Ragged::default(), Vec::new());
+        let mut added = added.into_iter().peekable();
+        let (mut part, mut list) = (Ragged::default(), Vec::new());
         for row in rows {
             list.clear();
             list.push((0.0, row as i64));
-            list.extend(edges(row));
-            list.extend(
-                std::iter::from_fn(|| added.next_if(|edge| edge.0 == row)).map(|edge| edge.1),
-            );
+            list.extend(self.edges(row));
+            while let Some((_, edge)) = added.next_if(|edge| edge.0 == row) {
+                list.push(edge);
+            }
             list.sort_by(|a, b| a.0.total_cmp(&b.0));
             part.distances.extend(list.iter().map(|edge| edge.0));
             part.indices.extend(list.iter().map(|edge| edge.1));
             part.offsets.push(part.indices.len() as i64);
         }
-        Ok(part)
-    })?;
-    let total = parts.iter().map(|part| part.indices.len()).sum();
-    let mut graph = Ragged {
-        offsets: vec![0],
-        distances: Vec::with_capacity(total),
-        indices: Vec::with_capacity(total),
-    };
-    for part in parts {
-        graph.offsets.extend(part.offsets.iter().map(|end| end + graph.indices.len() as i64));
-        graph.distances.extend(part.distances);
-        graph.indices.extend(part.indices);
+        part
     }
-    Ok(graph)
 }

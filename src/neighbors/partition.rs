@@ -6,19 +6,19 @@
 
 use std::ops::Range;
 
+use super::cuts::{self, Cut};
 use crate::kernel::boxes::FAN_OUT;
 use crate::kernel::screen::LEAF;
-use crate::metric::{Rule, Term};
+use crate::metric::Term;
 use crate::table::evenly;
 use crate::{Result, Runtime, Table};
 
 const SAMPLE: usize = 64;
+const ROWS_PER_TASK: usize = 8192;
 /// How many parts of the next size down a node takes on average, as cuts are uneven.
 const USUAL_FAN_OUT: usize = 12;
 /// Columns that peel off a few rows at a time could make a tree arbitrarily deep.
 const MAX_DEPTH: usize = 24;
-/// With more numeric columns than this, their correlations are not worth computing.
-const CORRELATED_COLUMNS: usize = 24;
 
 /// A child of a node: a leaf if it has at most [`LEAF`] rows, else a node.
 #[derive(Clone, Copy, Debug, Default)]
@@ -83,8 +83,8 @@ impl Shape {
             }
             let terms = if depth < MAX_DEPTH { terms } else { &[] };
             let mut pieces = pieces(&mut order, &level);
-            let per_task =
-                (8192 * level.len() / level.iter().map(Range::len).sum::<usize>().max(1)).max(1);
+            let rows: usize = level.iter().map(Range::len).sum();
+            let per_task = (ROWS_PER_TASK * level.len() / rows.max(1)).max(1);
             let made = runtime.map(pieces.chunks_mut(per_task), |pieces| {
                 let mut splitter = Splitter { terms, table, spare: Vec::new(), sample: Vec::new() };
                 let nodes =
@@ -169,17 +169,7 @@ impl Splitter<'_> {
         if widest.is_none() {
             // The sample is all alike; any row that is not will do.
             sample.truncate(1);
-            sample.extend(
-                self.terms
-                    .iter()
-                    .find_map(|term| {
-                        let cells = self.table.column(term.column);
-                        let usual = cells[sample[0] as usize];
-                        let alike = |cell: f64| cell == usual || (cell.is_nan() && usual.is_nan());
-                        rows.iter().find(|&&row| !alike(cells[row as usize]))
-                    })
-                    .copied(),
-            );
+            sample.extend(self.unlike(sample[0], rows));
             widest = self.widest(&sample);
         }
         // Identical rows are cut by row number: the tie rule then prunes all but the first.
@@ -195,10 +185,19 @@ impl Splitter<'_> {
         if self.sample.iter().any(|cell| cell.is_nan()) {
             return self.partition(rows, |row| !cells[row].is_nan());
         }
-        match cut(term.rule, &mut self.sample) {
+        match cuts::cut(term.rule, &mut self.sample) {
             Cut::Below(value) => self.partition(rows, |row| cells[row] < value),
             Cut::Level(code) => self.partition(rows, |row| cells[row] == code),
         }
+    }
+
+    fn unlike(&self, example: u32, rows: &[u32]) -> Option<u32> {
+        self.terms.iter().find_map(|term| {
+            let cells = self.table.column(term.column);
+            let usual = cells[example as usize];
+            let alike = |cell: f64| cell == usual || (cell.is_nan() && usual.is_nan());
+            rows.iter().copied().find(|&row| !alike(cells[row as usize]))
+        })
     }
 
     /// The term in which the sampled rows differ most, if they differ at all.
@@ -208,15 +207,7 @@ impl Splitter<'_> {
             let cells = self.table.column(term.column);
             self.sample.extend(sample.iter().map(|&row| cells[row as usize]));
         }
-        let columns = self.sample.chunks(sample.len());
-        let mut worth: Vec<f64> =
-            self.terms.iter().zip(columns).map(|(term, cells)| spread(term, cells)).collect();
-        let numeric = self.terms.partition_point(|term| term.rule == Rule::Difference);
-        if numeric <= CORRELATED_COLUMNS {
-            add_correlated(&mut worth[..numeric], &mut self.sample, sample.len());
-        }
-        let widest = (0..worth.len()).rev().max_by(|&a, &b| worth[a].total_cmp(&worth[b]));
-        widest.filter(|&slot| worth[slot] > 0.0).map(|slot| self.terms[slot])
+        cuts::widest(self.terms, &mut self.sample, sample.len())
     }
 
     fn partition(&mut self, rows: &mut [u32], goes_first: impl Fn(usize) -> bool) -> usize {
@@ -233,82 +224,5 @@ impl Splitter<'_> {
         }
         rows[front..].copy_from_slice(&self.spare[..back]);
         front
-    }
-}
-
-/// Which rows go to the front.
-enum Cut {
-    Below(f64),
-    Level(f64),
-}
-
-/// Leaves some of `sample`, whose cells are observed and not all equal, on each side.
-fn cut(rule: Rule, sample: &mut [f64]) -> Cut {
-    let size = sample.len();
-    if rule == Rule::Difference {
-        // The mean sets the tail of a skewed column apart, which the median does not.
-        let mean = sample.iter().sum::<f64>() / size as f64;
-        let below = sample.iter().filter(|&&cell| cell < mean).count();
-        if 20 * below.min(size - below) >= size {
-            return Cut::Below(mean);
-        }
-    }
-    let median = *sample.select_nth_unstable_by(size / 2, f64::total_cmp).1;
-    let below = sample.iter().filter(|&&cell| cell < median).count();
-    let above = sample.iter().filter(|&&cell| cell > median).count();
-    if rule != Rule::Difference && below + above <= size / 2 {
-        return Cut::Level(median);
-    }
-    Cut::Below(if below >= above { median } else { median.next_up() })
-}
-
-/// What a cut in this column is worth; positive whenever the cells are not all alike.
-fn spread(term: &Term, cells: &[f64]) -> f64 {
-    let (mut squares, mut differing, mut lone_gaps, mut pairs) = (0.0, 0_u32, 0_u32, 0);
-    let unit = if term.rule == Rule::Difference { term.cost } else { 1.0 };
-    // Next neighbours link all cells; far ones show the spread of a sorted column.
-    for offset in [1, cells.len() / 2] {
-        for (a, b) in cells.iter().zip(&cells[offset.min(cells.len())..]) {
-            let difference = (a - b).abs();
-            squares += if difference > 0.0 { (difference * unit).powi(2) } else { 0.0 };
-            differing += u32::from(difference > 0.0);
-            lone_gaps += u32::from(a.is_nan() != b.is_nan());
-            pairs += 1;
-        }
-    }
-    if differing + lone_gaps == 0 {
-        return 0.0;
-    }
-    // A cut between levels costs the far side a whole mismatch, however near the query is and
-    // however rare the level. The factor and the root did best on public tables.
-    let stepwise =
-        |count: u32, cost: f64| 2.0 * (f64::from(count) / f64::from(pairs)).sqrt().sqrt() * cost;
-    let cost = match term.rule {
-        Rule::Difference => (squares / f64::from(pairs)).sqrt(),
-        _ => stepwise(differing, term.cost),
-    };
-    cost.max(stepwise(lone_gaps, term.gap_cost)).max(f64::MIN_POSITIVE)
-}
-
-/// A cut also separates the columns that go with its own, so it is worth their spread too.
-/// `cells` holds a sample of `size` per column, and is overwritten.
-fn add_correlated(worth: &mut [f64], cells: &mut [f64], size: usize) {
-    let cells = &mut cells[..worth.len() * size];
-    for column in cells.chunks_mut(size) {
-        let mut column = ndarray::aview_mut1(column);
-        column -= column.sum() / size as f64;
-        column *= column.dot(&column).sqrt().recip();
-    }
-    let own = worth.to_vec();
-    for (a, first) in cells.chunks(size).enumerate() {
-        for (b, second) in cells.chunks(size).enumerate().take(a) {
-            // Boxes come apart only where the correlation is strong.
-            let shared = 0.6 * ndarray::aview1(first).dot(&ndarray::aview1(second)).powi(4);
-            // NaN for a column that is constant or has gaps.
-            if shared > 0.0 && own[a] > 0.0 && own[b] > 0.0 {
-                worth[a] += shared * own[b];
-                worth[b] += shared * own[a];
-            }
-        }
     }
 }

@@ -38,6 +38,7 @@ pub trait Geometry: Sync {
     /// The greatest key that a row within `limit` can have.
     fn threshold(&self, probe: &Self::Probe, limit: f64) -> Self::Key;
 
+    /// The exact distance to a row of the leaf, given its key and its cells.
     fn distance(&self, query: &Query<Self::Probe>, leaf: usize, key: Self::Key, row: &[f64])
     -> f64;
 }
@@ -73,10 +74,11 @@ impl<'a, G: Geometry> Traversal<'a, G> {
         let walk = Self { tree, sweep: false };
         let rows = queries.table.rows();
         let trials = TRIAL_QUERIES.min(rows / 16);
-        let batch: Vec<u32> = (0..trials).map(|i| (i * rows / trials) as u32).collect();
-        let mut collectors: Vec<_> =
-            batch.iter().map(|&row| question.collector(queries, row)).collect();
-        let work = walk.find(queries.table, &batch, &mut collectors, runtime)?;
+        let trial = |step: usize| {
+            let row = (step * rows / trials) as u32;
+            walk.find(queries.table, &[row], &mut [question.collector(queries, row)], runtime)
+        };
+        let work: Work = (0..trials).map(trial).sum::<Result<_>>()?;
         // In units of one leaf of a sweep, which finds its leaves in the cache.
         let walked = 2 * work.leaves + 5 * work.nodes;
         let sweep = walked > trials * (tree.body().shape.leaves.len() + 64);
@@ -155,6 +157,7 @@ impl<'a, G: Geometry> Traversal<'a, G> {
         }
         let body = tree.body();
         let (rows, cells) = (&body.shape.order[leaf.span()], body.cells_of(leaf));
+        let width = body.width();
         let ranked = collector.tightens();
         while live != 0 {
             let lane = match ranked {
@@ -163,7 +166,7 @@ impl<'a, G: Geometry> Traversal<'a, G> {
             };
             live ^= 1 << lane;
             let (row, limit) = (rows[lane], collector.limit());
-            if keys[lane] > tree.threshold(query.probe, limit.distance) && ranked {
+            if ranked && keys[lane] > tree.threshold(query.probe, limit.distance) {
                 return;
             }
             if !(Hit { distance: bound, row }).precedes(limit) {
@@ -172,12 +175,8 @@ impl<'a, G: Geometry> Traversal<'a, G> {
                 continue;
             }
             work.distances += 1;
-            let distance = tree.distance(
-                query,
-                number,
-                keys[lane],
-                &cells[lane * body.width()..][..body.width()],
-            );
+            let distance =
+                tree.distance(query, number, keys[lane], &cells[lane * width..][..width]);
             collector.offer(Hit { distance, row });
         }
     }

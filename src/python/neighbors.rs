@@ -215,9 +215,11 @@ pub fn own_graph<'py>(
     job: &Job,
 ) -> PyResult<Within<'py>> {
     let py = offsets.py();
-    let (offsets, distances, indices) =
-        (offsets.as_slice()?, distances.as_slice()?, indices.as_slice()?);
-    let graph = job
-        .run(py, |runtime| neighbors::own_graph(offsets, distances, indices, symmetric, runtime))?;
+    let own = neighbors::OwnNeighbors {
+        offsets: offsets.as_slice()?,
+        distances: distances.as_slice()?,
+        indices: indices.as_slice()?,
+    };
+    let graph = job.run(py, |runtime| own.graph(symmetric, runtime))?;
     Ok(within(py, graph))
 }
