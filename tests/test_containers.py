@@ -148,6 +148,31 @@ def test_a_query_may_be_one_dict_or_series_in_any_order_with_extra_columns():
         assert_allclose(metric.pairwise(query, B), expected)
 
 
+@pytest.mark.parametrize("kind", ["string", "large_string"])
+def test_arrow_text_in_slices_and_chunks_reads_as_objects_do(kind):
+    levels = [
+        "",
+        " ",
+        None,
+        "a",
+        "a\0",
+        "é",
+        "sixteen letters!",
+        "sixteen letters!?",
+        "sixteen letters!!",
+    ]
+    levels += [f"{'long ' * (number % 9)}{number}" for number in range(3_000)]
+    random = np.random.default_rng(0)
+    cells = np.array(levels, dtype=object)[
+        np.append(random.integers(9, size=300), random.integers(3_009, size=9_000))
+    ]
+    whole = pa.array(cells, pa.type_for_alias(kind))
+    table = pa.table({"c": pa.chunked_array([whole[:0], whole[:77], whole[77:]])})
+    ours, theirs = (equal(column, categorical="c") for column in (table, {"c": cells}))
+    assert ours._fitted.schema.columns[0].levels == theirs._fitted.schema.columns[0].levels
+    assert_array_equal(ours._fitted.rows.cells, theirs._fitted.rows.cells)
+
+
 def test_masked_cells_are_missing():
     table = np.ma.array([[0.0, 1], [5, 99], [10, 3]], mask=[[0, 0], [0, 1], [0, 0]])
     assert_allclose(first_row(table), [0, 0.5, 1])

@@ -113,11 +113,9 @@ def _may_be_data(level: Any) -> bool:
 
 def _warn_of_unparsed(label: Hashable, others: list[Any], mostly_numbers: bool) -> None:
     def mostly(*patterns: re.Pattern[str]) -> bool:
-        sample = others[:100]
-        return 2 * sum(
-            isinstance(level, str) and any(p.fullmatch(level[:100]) for p in patterns)
-            for level in sample
-        ) > len(sample)
+        sample = [level[:100] if isinstance(level, str) else "" for level in others[:100]]
+        fitting = [text for text in sample if any(pattern.fullmatch(text) for pattern in patterns)]
+        return 2 * len(fitting) > len(sample)
 
     if mostly(ISO_DATE, _LOCAL_DATE, _WRITTEN_DATE):
         cause = "dates as text; parse them with pandas.to_datetime"

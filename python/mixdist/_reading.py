@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from . import _core
+from . import _core, _jobs
 from ._arrays import Array
 from ._cells import CellError, Cells, Coded, Numbers, Times, as_objects
 from ._converting import spread, tidied, typed, with_gaps
@@ -104,9 +104,23 @@ def _read_pandas(values: Any) -> Cells:
     if dtype.kind == "f":
         return Numbers(values.to_numpy(dtype=np.float64, na_value=np.nan))
     if getattr(dtype, "storage", "").startswith("pyarrow") and len(values) > 64:
-        codes, levels = values.factorize()
-        return tidied(Coded(codes, np.asarray(levels, dtype=object).tolist()))
+        return _read_arrow_text(values.__arrow_array__())
     return _read_numpy(np.asarray(values))
+
+
+def _read_arrow_text(column: Any) -> Coded:
+    offset_type = np.int32 if str(column.type) == "string" else np.int64
+    chunks = []
+    for chunk in filter(len, column.chunks):
+        _, offsets, content = chunk.buffers()
+        ends = np.frombuffer(offsets, offset_type, chunk.offset + len(chunk) + 1)[chunk.offset :]
+        chunks.append((np.require(ends, np.int64, "A"), np.frombuffer(content or b"", np.uint8)))
+    with _jobs.running("read", n_jobs=1, progress=False) as job:
+        cells = Coded(*_core.factorize_text(chunks, job))
+    if column.null_count:
+        cells.codes[np.asarray(column.is_null())] = -1
+        cells = cells.used()
+    return tidied(cells)
 
 
 def unwrapped(series: pd.Series[Any] | pd.Index[Any]) -> Any:

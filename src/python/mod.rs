@@ -3,9 +3,9 @@
 mod cluster;
 mod embedding;
 mod job;
+mod levels;
 mod metric;
 mod neighbors;
-mod objects;
 
 use numpy::{Element, PyArray2, PyArrayMethods, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
@@ -62,11 +62,11 @@ mod _core {
     #[pymodule_export]
     use super::job::{Job, cores, ensure_memory, simd_levels};
     #[pymodule_export]
+    use super::levels::{factorize, factorize_text};
+    #[pymodule_export]
     use super::metric::{Metric, association, filled_cells, summarize, summarize_groups, weigh};
     #[pymodule_export]
     use super::neighbors::{BallTree, Searcher, merge_nearest, own_graph};
-    #[pymodule_export]
-    use super::objects::factorize;
 
     #[pymodule_export]
     const MAX_BINS: usize = crate::embedding::MAX_BINS;

@@ -3,6 +3,7 @@
 mod association;
 mod distribution;
 mod summary;
+mod text;
 mod weights;
 
 use ndarray::ArrayView2;
@@ -10,6 +11,7 @@ use ndarray::ArrayView2;
 pub use association::association;
 pub(crate) use distribution::Distribution;
 pub use summary::{GroupSummary, Observations, Summary, summarize, summarize_groups};
+pub use text::{Text, factorize};
 pub use weights::{Weighting, weigh};
 
 use crate::error::require;

@@ -97,16 +97,14 @@ def _summarize(partition: pd.DataFrame, kinds: list[str | None]) -> tuple[int, l
 
 def _summary(cells: Cells, exact: bool) -> Summary:
     if isinstance(cells, Coded):
-        counts = np.bincount(cells.codes.astype(np.intp) + 1)
+        counts = np.bincount(np.add(cells.codes, 1, dtype=np.intp))
         codes = np.flatnonzero(counts)
         return replace(cells, codes=codes - 1), counts[codes].astype(float)
     gaps = cells.gaps()
-    values = np.sort(cells.values[~gaps])
-    edges = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1], [True]]))[
-        : len(values) + 1
-    ]
-    if len(edges) > _BUCKETS and not exact:
-        edges = _bucket_edges(len(values))
+    values = np.sort(cells.values[~gaps] if gaps.any() else cells.values)
+    changes = np.concatenate([[True], values[1:] != values[:-1], [True]])[: len(values) + 1]
+    few = exact or np.count_nonzero(changes) <= _BUCKETS
+    edges = np.flatnonzero(changes) if few else _bucket_edges(len(values))
     middles = values[(edges[:-1] + edges[1:]) // 2]
     # One missing cell stands for all of them.
     gap = cells.take(np.flatnonzero(gaps)[:1])

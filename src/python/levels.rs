@@ -1,9 +1,12 @@
-//! Turning an array of Python objects into level codes.
+//! Turning Python objects, or text in Arrow buffers, into level codes.
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat, PyList};
+
+use super::job::Job;
+use crate::table::{self, Text};
 
 const CACHE_BITS: u32 = 12;
 
@@ -50,4 +53,20 @@ fn code_of(cell: &Bound<PyAny>, known: &Bound<PyDict>) -> PyResult<i32> {
     let code = known.len() as i32;
     known.set_item(cell, code)?;
     Ok(code)
+}
+
+/// The same for the offsets and bytes of each chunk of an Arrow column.
+#[pyfunction]
+pub fn factorize_text<'py>(
+    py: Python<'py>,
+    chunks: Vec<(PyReadonlyArray1<i64>, PyReadonlyArray1<u8>)>,
+    job: &Job,
+) -> PyResult<(Bound<'py, PyArray1<i32>>, Bound<'py, PyList>)> {
+    let mut parts = Vec::new();
+    for (offsets, bytes) in &chunks {
+        parts.push(Text { offsets: offsets.as_slice()?, bytes: bytes.as_slice()? });
+    }
+    let (codes, levels) = job.run(py, |runtime| table::factorize(&parts, runtime))?;
+    // Arrow's text is valid UTF-8, except under a null, whose code the caller discards.
+    Ok((codes.into_pyarray(py), PyList::new(py, levels.into_iter().map(String::from_utf8_lossy))?))
 }
