@@ -39,7 +39,9 @@ def chart() -> None:
         ax.bar_label(bars, texts, padding=3, fontsize=8)
     ax.set_yticks(range(len(shown)), shown)
     ax.set(
-        xlabel="Seconds on two cores, log scale", xlim=(5e-3, 3e4), ylim=(len(shown) - 0.4, -0.6)
+        xlabel="Seconds on two cores; the peers' are scaled up from a sample",
+        xlim=(5e-3, 3e4),
+        ylim=(len(shown) - 0.4, -0.6),
     )
     ax.set_title("Every row's 10 exact neighbours", loc="left", fontweight="bold")
     ax.spines[["top", "right"]].set_visible(False)

@@ -1,7 +1,7 @@
 //! Exact neighbour search: by a scan for a few queries, and by a tree for many.
 //!
-//! A [finder](answer::Finder) offers rows to a [collector](collect::Collector) per query. All
-//! finders report the definition's bits and break ties by row number, so they give one answer.
+//! A finder offers rows to one collector per query. All finders report the definition's bits and
+//! break ties by row number, so they give one answer.
 
 mod answer;
 mod ball;
