@@ -177,10 +177,13 @@ def test_supplied_and_robust_ranges():
     assert rare.pairwise({"x": 1.0}, {"x": 0.0})[0, 0] == 0.25
 
 
-@pytest.mark.parametrize(("known", "other"), [("Oslo", "oslo"), ("Oslo", "Oslo "), (30, "30")])
+@pytest.mark.parametrize(
+    ("known", "other"),
+    [("Oslo", "oslo"), ("Oslo", "Oslo "), (30, "30"), (0.1, float(np.float32(0.1)))],
+)
 def test_near_spellings_differ_and_are_reported(known, other):
     with pytest.warns(TableWarning, match="'c' has both") as caught:
-        assert first_row({"c": [known, other, "z"]})[1] == 1
+        assert first_row({"c": [known, other, "z"]}, categorical="c")[1] == 1
     assert repr(known) in str(caught[0].message) and repr(other) in str(caught[0].message)
     assert caught[0].filename.endswith("oracle.py")
     metric = equal({"c": [known, "z"]})

@@ -173,6 +173,11 @@ def test_arrow_text_in_slices_and_chunks_reads_as_objects_do(kind):
     assert_array_equal(ours._fitted.rows.cells, theirs._fitted.rows.cells)
 
 
+def test_a_lazy_frame_must_be_collected():
+    with pytest.raises(TypeError, match=r"LazyFrame.*collect"):
+        equal(pl.LazyFrame(COLUMNS))
+
+
 def test_masked_cells_are_missing():
     table = np.ma.array([[0.0, 1], [5, 99], [10, 3]], mask=[[0, 0], [0, 1], [0, 0]])
     assert_allclose(first_row(table), [0, 0.5, 1])

@@ -29,7 +29,8 @@ def whole(name: str, value: Any, least: int = 1, most: int = _core.MAX_ROWS) -> 
 
 
 def number(name: str, value: Any, least: float = 0.0, most: float = 1e100) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not least <= value <= most:  # type: ignore[operator]
+    given: Any = value.item() if isinstance(value, np.generic) else value
+    if isinstance(given, bool) or not isinstance(value, Real) or not least <= given <= most:
         span = f"{least:g} or more" if most >= 1e100 else f"from {least:g} to {most:g}"
         raise ValueError(f"{name} must be a number, {span}, got {name}={brief(value)}")
     return float(value)

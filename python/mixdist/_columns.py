@@ -186,7 +186,10 @@ class Column:
 
 
 def _as_text(level: Any) -> str:
-    return str(int(level) if isinstance(level, float) and level.is_integer() else level)
+    if not isinstance(level, float):
+        return str(level)
+    # 0.1 as float32 is another number than 0.1, and reads alike only at that precision.
+    return str(int(level) if level.is_integer() else np.float32(level))
 
 
 def _spelling(level: Any) -> str:

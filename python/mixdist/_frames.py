@@ -159,7 +159,11 @@ def _as_frame(table: Any) -> Frame:
     if library in ("polars", "narwhals"):
         import narwhals as nw
 
-        frame = nw.from_native(table, eager_only=True)
+        frame: Any = nw.from_native(table, pass_through=True)
+        if not isinstance(frame, nw.DataFrame):
+            raise TypeError(
+                f"expected a DataFrame, got a {type(table).__name__}; use .collect() or .to_frame()"
+            )
         if not frame.implementation.is_polars():
             return _as_frame(frame.to_native())
         labels = frame.columns
