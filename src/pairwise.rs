@@ -76,7 +76,8 @@ fn fill<T: Real>(
                     };
                     tile.distances(simd, query, out);
                     if rows.start < first && first < rows.end {
-                        line[..rows.end - first].copy_from_slice(&partial[first - rows.start..rows.len()]);
+                        let wanted = &partial[first - rows.start..rows.len()];
+                        line[..wanted.len()].copy_from_slice(wanted);
                     }
                 }
             });

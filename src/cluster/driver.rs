@@ -5,9 +5,7 @@ use std::ops::Range;
 use super::points::{CHUNK, Points};
 use super::seeding::Seeding;
 use super::tally::{Tally, UNASSIGNED};
-use crate::kernel::centres::changed;
 use crate::kernel::dispatch;
-use crate::kernel::strips::STRIP;
 use crate::{Result, Runtime};
 
 /// Cells that one pass must have for its chunks to be worth a second thread.
@@ -266,20 +264,15 @@ impl<A: Algorithm> Driver<'_, A> {
         let tasks = tasks(points, centres, run.tally.size(), run.labels.chunks_mut(CHUNK));
         // Each task tallies its own moves, while their rows are still in its cache.
         let passes = runtime.map(tasks, |chunks| {
-            let (mut out, mut moves) = (Assignment::new(), Tally::new(&points.axes, self.options.clusters));
+            let mut out = Assignment::new();
+            let mut moves = Tally::new(&points.axes, self.options.clusters);
             let (mut cost, mut moved) = (0.0, 0);
             for (chunk, labels) in chunks {
                 runtime.check()?;
                 self.algorithm.assign(centres, learnt.as_ref(), &chunk, &mut out, runtime)?;
                 cost += points.weighted_sum(&chunk, &out.costs);
-                dispatch!(runtime.level(), simd => for (first, old) in (0..).step_by(STRIP).zip(labels.chunks(STRIP)) {
-                    let mut lanes = changed(simd, old, &out.labels[first..]);
-                    moved += lanes.count_ones() as usize;
-                    while lanes != 0 {
-                        let lane = lanes.trailing_zeros() as usize;
-                        lanes &= lanes - 1;
-                        moves.shift(points, chunk.start + first + lane, old[lane], out.labels[first + lane]);
-                    }
+                moved += dispatch!(runtime.level(), simd => {
+                    moves.record(simd, points, chunk.start, labels, &out.labels)
                 });
                 labels.copy_from_slice(&out.labels[..chunk.len()]);
             }

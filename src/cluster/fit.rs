@@ -161,7 +161,8 @@ fn check(points: &Points, options: &Options) -> Result<()> {
     require!(rows <= MAX_ROWS, "{rows} rows; the limit is {MAX_ROWS}");
     require!(
         (1..=rows).contains(&clusters),
-        "n_clusters={clusters} must be from 1 to the number of rows with a value and a weight, n_samples={rows}"
+        "n_clusters={clusters} must be from 1 to the number of rows with a value and a weight, \
+         n_samples={rows}"
     );
     require!(options.max_iterations > 0, "max_iter must be at least 1");
     if let Seeding::Given(centres) = &options.seeding {

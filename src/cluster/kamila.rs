@@ -147,9 +147,14 @@ impl<'a> Kamila<'a> {
         let mut scratch = self.scratch();
         let strips = chunk.clone().step_by(STRIP).zip(self.points.strips(chunk));
         for (strip, out) in strips.zip(out.chunks_mut(STRIP * self.clusters)) {
-            dispatch!(runtime.level(), simd => self.score(simd, (centres, learnt), strip, &mut scratch, |cluster, scores, _| {
-                out.chunks_mut(self.clusters).zip(scores).for_each(|(row, &score)| row[cluster] = score);
-            }));
+            let keep = |cluster: usize, scores: &[f64; STRIP], _: &[f64; STRIP]| {
+                out.chunks_mut(self.clusters)
+                    .zip(scores)
+                    .for_each(|(row, &score)| row[cluster] = score);
+            };
+            dispatch!(runtime.level(), simd => {
+                self.score(simd, (centres, learnt), strip, &mut scratch, keep)
+            });
         }
     }
 
@@ -159,20 +164,18 @@ impl<'a> Kamila<'a> {
         let weight = |row: usize| {
             if self.upscaling[row / STRIP].0[row % STRIP] > 0.0 { points.weight(row) } else { 0.0 }
         };
-        let parts = each_chunk(
-            points,
-            centres,
-            radii.chunks_mut(CHUNK),
-            runtime,
-            |chunk, radii, out| {
+        let parts =
+            each_chunk(points, centres, radii.chunks_mut(CHUNK), runtime, |chunk, radii, out| {
                 self.numbers.assign(centres, None, &chunk, out, runtime)?;
                 let upscaling = &self.upscaling[chunk.start / STRIP..];
                 let mut largest = [0.0; STRIP];
                 let strips =
                     radii.chunks_mut(STRIP).zip(out.costs.as_chunks_mut().0).zip(upscaling);
                 dispatch!(runtime.level(), simd => for ((radii, squares), factors) in strips {
-                    radii.copy_from_slice(&centres::radii(simd, squares, &factors.0)[..radii.len()]);
-                    for ((square, &radius), largest) in squares.iter_mut().zip(&*radii).zip(&mut largest) {
+                    let found = centres::radii(simd, squares, &factors.0);
+                    radii.copy_from_slice(&found[..radii.len()]);
+                    let lanes = squares.iter_mut().zip(&*radii).zip(&mut largest);
+                    for ((square, &radius), largest) in lanes {
                         *square = radius * radius;
                         *largest = if radius > *largest { radius } else { *largest };
                     }
@@ -189,8 +192,7 @@ impl<'a> Kamila<'a> {
                     squares,
                     largest: largest.into_iter().fold(0.0, f64::max),
                 })
-            },
-        )?;
+            })?;
         let moments = parts.iter().fold(Moments::default(), |a, b| Moments {
             weight: a.weight + b.weight,
             sum: a.sum + b.sum,
@@ -230,9 +232,14 @@ impl Algorithm for Kamila<'_> {
             .zip(out.costs.as_chunks_mut::<STRIP>().0);
         dispatch!(runtime.level(), simd => for (strip, (labels, costs)) in strips.zip(outs) {
             let mut highest = Highest::new(simd);
-            self.score(simd, (centres, learnt), strip, &mut scratch, #[inline(always)] |cluster, scores, radii| {
-                highest.include(simd, cluster, scores, radii);
-            });
+            self.score(
+                simd,
+                (centres, learnt),
+                strip,
+                &mut scratch,
+                #[inline(always)]
+                |cluster, scores, radii| highest.include(simd, cluster, scores, radii),
+            );
             (*labels, *costs) = highest.finish();
             costs.iter_mut().for_each(|score| *score = -*score);
         });

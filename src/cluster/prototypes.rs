@@ -83,7 +83,8 @@ impl Algorithm for Prototypes<'_> {
         }
         let labels = out.labels.as_chunks_mut::<STRIP>().0;
         let strips = self.points.strips(chunk).zip(labels).zip(out.costs.as_chunks_mut().0);
-        dispatch!(runtime.level(), simd => for (((strip, labels), least), row) in strips.zip(chunk.clone().step_by(STRIP)) {
+        let strips = strips.zip(chunk.clone().step_by(STRIP));
+        dispatch!(runtime.level(), simd => for (((strip, labels), least), row) in strips {
             self.points.look_ahead(row);
             if centres.len() == strip.len() {
                 (*labels, *least) = ([0; STRIP], costs(simd, &self.terms, strip, centres));

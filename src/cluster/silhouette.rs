@@ -249,7 +249,8 @@ impl Job<'_> {
                     let (mut sums, mut pairs) = (vec![0.0; part.len()], vec![0.0; part.len()]);
                     for other in others.chunks_exact(self.metric.terms().len()) {
                         tile.distances(simd, other, &mut distances[..part.len()]);
-                        for ((sum, pairs), &distance) in sums.iter_mut().zip(&mut pairs).zip(&distances) {
+                        let totals = sums.iter_mut().zip(&mut pairs);
+                        for ((sum, pairs), &distance) in totals.zip(&distances) {
                             *sum += if distance.is_nan() { 0.0 } else { distance };
                             *pairs += if distance.is_nan() { 0.0 } else { 1.0 };
                         }

@@ -1,6 +1,9 @@
 //! Running totals per cluster, from which means and modes come.
 
 use super::points::{Axis, Points};
+use crate::kernel::Simd;
+use crate::kernel::centres::changed;
+use crate::kernel::strips::STRIP;
 
 /// The label of a row that is in no cluster yet.
 pub const UNASSIGNED: u32 = u32::MAX;
@@ -45,6 +48,31 @@ impl Tally {
         for (count, change) in counts.zip(moves.gaps.iter().chain(&moves.members)) {
             *count = (count.0 + change.0, count.1 + change.1);
         }
+    }
+
+    /// Shifts the rows, from `first` on, whose label changes, and returns how many they are.
+    #[inline(always)]
+    pub fn record<S: Simd>(
+        &mut self,
+        simd: S,
+        points: &Points,
+        first: usize,
+        old: &[u32],
+        new: &[u32],
+    ) -> usize {
+        let mut moved = 0;
+        for ((old, new), first) in
+            old.chunks(STRIP).zip(new.chunks(STRIP)).zip((first..).step_by(STRIP))
+        {
+            let mut lanes = changed(simd, old, new);
+            moved += lanes.count_ones() as usize;
+            while lanes != 0 {
+                let lane = lanes.trailing_zeros() as usize;
+                lanes &= lanes - 1;
+                self.shift(points, first + lane, old[lane], new[lane]);
+            }
+        }
+        moved
     }
 
     #[inline]

@@ -39,7 +39,8 @@ impl Finder for Scan<'_> {
             distances[rows.len()..].fill(f64::NAN);
             dispatch!(runtime.level(), simd => {
                 tile.fill(self.reference, rows.clone());
-                for (query, collector) in cells.chunks_exact(metric.terms().len()).zip(&mut *collectors) {
+                let queries = cells.chunks_exact(metric.terms().len());
+                for (query, collector) in queries.zip(&mut *collectors) {
                     tile.distances(simd, query, &mut distances[..rows.len()]);
                     for (position, strip) in distances.as_chunks::<STRIP>().0.iter().enumerate() {
                         let live = f64::at_most(simd, strip, collector.limit().distance);

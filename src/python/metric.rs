@@ -107,7 +107,7 @@ pub struct Metric(pub crate::Metric);
 
 #[pymethods]
 impl Metric {
-    /// Each column is its kind, weight, low end, range, number of levels and expected dissimilarity.
+    /// Each column is its kind, weight, low end, range, levels and expected dissimilarity.
     #[new]
     fn new(columns: Vec<(Kind, f64, f64, f64, usize, f64)>, missing: &str) -> PyResult<Self> {
         let missing = match missing {

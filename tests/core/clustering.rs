@@ -55,27 +55,43 @@ proptest! {
     #![proptest_config(seeded(60))]
 
     #[test]
-    fn the_cost_never_rises_and_is_the_sum_over_rows(case in cases(400, true).prop_filter("rows", |case| case.rows > 60), clusters in 1..9_usize) {
+    fn the_cost_never_rises_and_is_the_sum_over_rows(
+        case in cases(400, true).prop_filter("rows", |case| case.rows > 60),
+        clusters in 1..9_usize,
+    ) {
         let cells = case.fitted_rows();
         let metric = case.metric(&cells);
         for (number, method) in methods(&metric).into_iter().take(2).enumerate() {
             let mut before = f64::INFINITY;
             for passes in 1..8 {
-                let result = fit(&cells, None, method, &options(clusters, passes, Seeding::Uniform));
-                prop_assert!(result.cost <= before * (1.0 + 1e-9) + 1e-20, "{} after {before}", result.cost);
+                let result =
+                    fit(&cells, None, method, &options(clusters, passes, Seeding::Uniform));
+                prop_assert!(
+                    result.cost <= before * (1.0 + 1e-9) + 1e-20,
+                    "{} after {before}",
+                    result.cost
+                );
                 before = result.cost;
                 let labelled = result.labels.iter().enumerate().filter(|(_, label)| **label >= 0);
-                let naive: f64 = labelled.map(|(row, &label)| prototype_cost(&metric, &result, &cells, row, label as usize)).sum();
+                let naive: f64 = labelled
+                    .map(|(row, &label)| {
+                        prototype_cost(&metric, &result, &cells, row, label as usize)
+                    })
+                    .sum();
                 prop_assert!(number == 1 || close(result.cost, naive, 1e-9));
             }
         }
     }
 
     #[test]
-    fn labels_are_predictions_and_no_cluster_is_empty(case in cases(300, true).prop_filter("rows", |case| case.rows > 80), passes in 1..4_usize) {
+    fn labels_are_predictions_and_no_cluster_is_empty(
+        case in cases(300, true).prop_filter("rows", |case| case.rows > 80),
+        passes in 1..4_usize,
+    ) {
         let cells = case.fitted_rows();
         let metric = case.metric(&cells);
-        let distinct = |a: &usize, b: &usize| metric.between(table(&cells), *a, table(&cells), *b) > 0.0;
+        let distinct =
+            |a: &usize, b: &usize| metric.between(table(&cells), *a, table(&cells), *b) > 0.0;
         let mut apart = Vec::new();
         for row in (0..case.rows).filter(|&row| !cells.column(row).sum().is_nan()) {
             if apart.iter().all(|other| distinct(&row, other)) {
@@ -84,9 +100,16 @@ proptest! {
         }
         for method in methods(&metric) {
             let result = fit(&cells, None, method, &options(12, passes, Seeding::KMeansPlusPlus));
-            prop_assert_eq!(&result.model.predict(cells.view(), None, &Runtime::new(2)).unwrap().0, &result.labels);
+            prop_assert_eq!(
+                &result.model.predict(cells.view(), None, &Runtime::new(2)).unwrap().0,
+                &result.labels
+            );
             prop_assert!(result.populations.is_sorted_by(|a, b| a >= b));
-            prop_assert!(apart.len() < 12 || result.populations[11] > 0.0, "{:?}", result.populations);
+            prop_assert!(
+                apart.len() < 12 || result.populations[11] > 0.0,
+                "{:?}",
+                result.populations
+            );
         }
     }
 
@@ -95,13 +118,22 @@ proptest! {
         let (cells, metric) = uniform(rows, 2, &[3, 4]);
         let mut random = random(seed);
         let weights: Vec<f64> = (0..rows).map(|_| f64::from(random.random_range(0..4))).collect();
-        let repeats: Vec<usize> = (0..rows).flat_map(|row| vec![row; weights[row] as usize]).collect();
+        let repeats: Vec<usize> =
+            (0..rows).flat_map(|row| vec![row; weights[row] as usize]).collect();
         let repeated = cells.select(Axis(1), &repeats);
         let options = options(3, 50, Seeding::Given(cells.t().iter().take(12).copied().collect()));
         for method in methods(&metric) {
-            let (weighted, plain) = (fit(&cells, Some(&weights), method, &options), fit(&repeated, None, method, &options));
-            prop_assert!(repeats.iter().map(|&row| weighted.labels[row]).eq(plain.labels.iter().copied()));
-            prop_assert!(close(weighted.cost, plain.cost, 1e-3) && close(weighted.model.gamma, plain.model.gamma, 1e-12));
+            let (weighted, plain) = (
+                fit(&cells, Some(&weights), method, &options),
+                fit(&repeated, None, method, &options),
+            );
+            prop_assert!(
+                repeats.iter().map(|&row| weighted.labels[row]).eq(plain.labels.iter().copied())
+            );
+            prop_assert!(
+                close(weighted.cost, plain.cost, 1e-3)
+                    && close(weighted.model.gamma, plain.model.gamma, 1e-12)
+            );
         }
     }
 
@@ -110,21 +142,33 @@ proptest! {
         let cells = case.fitted_rows();
         let metric = case.metric(&cells);
         let mut random = random(case.seed);
-        let labels: Vec<i64> = (0..case.rows).map(|_| random.random_range(-1..clusters.min(case.rows as i64))).collect();
+        let labels: Vec<i64> = (0..case.rows)
+            .map(|_| random.random_range(-1..clusters.min(case.rows as i64)))
+            .collect();
         let all = matrix(&metric, &cells, &cells);
         let mean = |row: usize, label: i64| {
             let others = (0..case.rows).filter(|&other| other != row && labels[other] == label);
-            let distances: Vec<f64> = others.map(|other| all[[row, other]]).filter(|d| !d.is_nan()).collect();
+            let distances: Vec<f64> =
+                others.map(|other| all[[row, other]]).filter(|d| !d.is_nan()).collect();
             distances.iter().sum::<f64>() / distances.len() as f64
         };
         let found = silhouette(&metric, table(&cells), &labels, &Runtime::new(3)).unwrap();
         for (row, &label) in labels.iter().enumerate().filter(|(_, label)| **label >= 0) {
             let own = mean(row, label);
-            let other = (0..clusters).filter(|&other| other != label).map(|other| mean(row, other)).fold(f64::NAN, f64::min);
+            let other = (0..clusters)
+                .filter(|&other| other != label)
+                .map(|other| mean(row, other))
+                .fold(f64::NAN, f64::min);
             let alone = labels.iter().filter(|&&other| other == label).count() == 1;
             let expected = if alone || own == other { 0.0 } else { (other - own) / own.max(other) };
-            prop_assert!(close(found.widths[row], expected, 1e-9), "{} for {expected}", found.widths[row]);
-            prop_assert!(own.is_nan() || mean(found.medoids[label as usize] as usize, label) <= own + 1e-12);
+            prop_assert!(
+                close(found.widths[row], expected, 1e-9),
+                "{} for {expected}",
+                found.widths[row]
+            );
+            prop_assert!(
+                own.is_nan() || mean(found.medoids[label as usize] as usize, label) <= own + 1e-12
+            );
         }
     }
 }

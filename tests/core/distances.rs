@@ -36,7 +36,11 @@ proptest! {
         let metric = case.metric(&cells);
         let parts = metric.parts(table(&queries), table(&cells)).unwrap();
         for ((i, j), &distance) in matrix(&metric, &queries, &cells).indexed_iter() {
-            prop_assert!(close(distance, textbook(&metric, case.missing, queries.column(i), cells.column(j)), 1e-14));
+            prop_assert!(close(
+                distance,
+                textbook(&metric, case.missing, queries.column(i), cells.column(j)),
+                1e-14
+            ));
             prop_assert!(i != j || close(distance, parts.column(i).sum(), 1e-14));
         }
     }
@@ -48,7 +52,9 @@ proptest! {
         prop_assert!(!matrix(&metric, &cells, &cells).iter().any(|&distance| distance > 1.0));
         for (column, cells) in metric.columns().iter().zip(cells.outer_iter()) {
             let pairs = cells.iter().flat_map(|a| cells.iter().map(move |b| (a - b).abs()));
-            let sum: f64 = pairs.map(|gap| if column.kind.is_ordered() { gap / column.range } else { gap.min(1.0) }).sum();
+            let sum: f64 = pairs
+                .map(|gap| if column.kind.is_ordered() { gap / column.range } else { gap.min(1.0) })
+                .sum();
             prop_assert!(close(column.expected, sum / (case.rows * case.rows) as f64, 1e-12));
         }
     }
@@ -61,8 +67,10 @@ proptest! {
     fn every_level_and_thread_count_gives_the_bits_of_the_definition(case in cases(700, true)) {
         let (cells, queries) = (case.fitted_rows(), case.new_rows(300));
         let metric = case.metric(&cells);
-        let (expected, square) = (matrix(&metric, &queries, &cells), matrix(&metric, &cells, &cells));
-        let upper: Vec<u64> = square.indexed_iter().filter(|((i, j), _)| i < j).map(|(_, d)| bits(d)).collect();
+        let (expected, square) =
+            (matrix(&metric, &queries, &cells), matrix(&metric, &cells, &cells));
+        let upper: Vec<u64> =
+            square.indexed_iter().filter(|((i, j), _)| i < j).map(|(_, d)| bits(d)).collect();
         for runtime in runtimes() {
             let mut found = Array2::<f64>::zeros(expected.dim());
             pairwise(&metric, table(&queries), table(&cells), found.view_mut(), &runtime).unwrap();

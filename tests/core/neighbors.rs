@@ -73,12 +73,18 @@ proptest! {
     #![proptest_config(seeded(120))]
 
     #[test]
-    fn every_strategy_is_a_stable_sort_of_the_matrix(case in cases(4000, true), k in ks(), gated in 0..12_usize) {
+    fn every_strategy_is_a_stable_sort_of_the_matrix(
+        case in cases(4000, true),
+        k in ks(),
+        gated in 0..12_usize,
+    ) {
         let (cells, queries) = (case.fitted_rows(), case.new_rows(24));
         let metric = case.metric(&cells);
         let eligible: Vec<bool> = (0..case.rows).map(|row| row % 7 != 3).collect();
         let gates: Vec<usize> = (0..case.sources.len()).filter(|&column| column == gated).collect();
-        let matches = |query: usize, row: usize| gates.iter().all(|&c| queries[[c, query]] == cells[[c, row]]);
+        let matches = |query: usize, row: usize| {
+            gates.iter().all(|&c| queries[[c, query]] == cells[[c, row]])
+        };
         let all = matrix(&metric, &queries, &cells);
         let rankings: Vec<_> = (all.outer_iter().enumerate())
             .map(|(query, line)| ranked(line, |row| eligible[row] && matches(query, row)))
@@ -93,29 +99,56 @@ proptest! {
     #![proptest_config(seeded(25))]
 
     #[test]
-    fn own_queries_leave_themselves_out_also_among_far_out_rows(case in cases(450, true), k in ks()) {
+    fn own_queries_leave_themselves_out_also_among_far_out_rows(
+        case in cases(450, true),
+        k in ks(),
+    ) {
         let (metric, cells) = (case.metric(&case.fitted_rows()), case.new_rows(case.rows));
         let all = matrix(&metric, &cells, &cells);
-        let rankings: Vec<_> = all.outer_iter().enumerate().map(|(query, line)| ranked(line, |row| row != query)).collect();
-        check_all_strategies(Search::new(&metric, table(&cells)), Queries::own(table(&cells)), k, &rankings);
+        let rankings: Vec<_> = all
+            .outer_iter()
+            .enumerate()
+            .map(|(query, line)| ranked(line, |row| row != query))
+            .collect();
+        check_all_strategies(
+            Search::new(&metric, table(&cells)),
+            Queries::own(table(&cells)),
+            k,
+            &rankings,
+        );
     }
 
     #[test]
     fn the_ball_tree_is_a_stable_sort_of_euclidean_distances(
-        rows in 1..5000_usize, dimensions in 1..9_usize, grid in prop::sample::select(vec![2, 9, 1 << 20]), k in ks(), seed: u64,
+        rows in 1..5000_usize,
+        dimensions in 1..9_usize,
+        grid in prop::sample::select(vec![2, 9, 1 << 20]),
+        k in ks(),
+        seed: u64,
     ) {
         let mut random = random(seed);
-        let mut draw = |rows| Array2::from_shape_fn((dimensions, rows), |_| 1e3 + 0.1 * f64::from(random.random_range(0..grid)));
+        let mut draw = |rows| {
+            Array2::from_shape_fn((dimensions, rows), |_| {
+                1e3 + 0.1 * f64::from(random.random_range(0..grid))
+            })
+        };
         let (points, queries) = (draw(rows), draw(40));
-        let all = Array2::from_shape_fn((40, rows), |(i, j)| (&queries.column(i) - &points.column(j)).iter().fold(0.0, |sum, d| sum + d * d).sqrt());
+        let all = Array2::from_shape_fn((40, rows), |(i, j)| {
+            (&queries.column(i) - &points.column(j)).iter().fold(0.0, |sum, d| sum + d * d).sqrt()
+        });
         let rankings: Vec<_> = all.outer_iter().map(|line| ranked(line, |_| true)).collect();
         let radius = some_distance(&rankings, 3);
         for runtime in runtimes() {
             let tree = BallTree::new(table(&points), &runtime).unwrap();
             let (mut distances, mut indices) = (Array2::zeros((40, k)), Array2::zeros((40, k)));
-            tree.nearest(table(&queries), distances.view_mut(), indices.view_mut(), &runtime).unwrap();
+            tree.nearest(table(&queries), distances.view_mut(), indices.view_mut(), &runtime)
+                .unwrap();
             assert_nearest(&rankings, &distances, &indices);
-            assert_within(&rankings, radius, &tree.within(table(&queries), radius, &runtime).unwrap());
+            assert_within(
+                &rankings,
+                radius,
+                &tree.within(table(&queries), radius, &runtime).unwrap(),
+            );
         }
     }
 }
