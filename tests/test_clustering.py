@@ -75,6 +75,15 @@ def test_empty_rows_and_empty_centres(kind):
 
 
 @mixed_kinds
+def test_a_gap_in_a_given_centre_stands_for_the_tables_mode(kind):
+    table = {"x": [0.0, 0.5, 1, 9, 9.5, 10, 10.5], "c": list("bbbaabb")}
+    with_gap, with_mode = (
+        kind(2, init=[[5, level], [5, "a"]], max_iter=1).fit(table) for level in (None, "b")
+    )
+    pd.testing.assert_frame_equal(with_gap.cluster_centers_, with_mode.cluster_centers_)
+
+
+@mixed_kinds
 def test_an_unfitted_metric_is_copied_and_fitted_each_time(kind):
     metric = MixedMetric("equal")
     model = kind(2, metric=metric, random_state=0).fit({"x": [0.0, 1, 9, 10], "c": list("aabb")})

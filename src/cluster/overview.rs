@@ -33,8 +33,7 @@ impl Overview {
             |column, cell| (cell - centre[column]).powi(2),
             runtime,
         )?);
-        // A mode stands in only for a gap.
-        if points.gaps {
+        if !axes.iter().all(Axis::is_numeric) {
             let mut tally = Tally::new(axes, 1);
             (0..points.rows()).for_each(|row| tally.shift(points, row, UNASSIGNED, 0));
             for column in (0..axes.len()).filter(|&column| !axes[column].is_numeric()) {
