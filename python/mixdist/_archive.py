@@ -69,9 +69,8 @@ def _described(value: Any) -> tuple[str, Any]:
     if not isinstance(value, Saveable):
         raise TypeError(
             f"cannot save {brief(value)} of type {type(value).__name__}: a saved file holds no "
-            "code, so functions "
-            "and objects of your own classes cannot go in. Use text or numbers as labels and "
-            "levels, or use pickle"
+            "code, so functions and objects of your own classes cannot go in. Use text or numbers "
+            "as labels and levels, or use pickle"
         )
     params = {
         name: param._as_part() if isinstance(param, Saveable) else param

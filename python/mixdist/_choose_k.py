@@ -21,7 +21,7 @@ from ._schema import Rows
 
 STRONG = 0.8
 _SPLITS = 3
-# Halves of this size show instability as well as larger ones do.
+# Bounds the time of the six fits per k on a large table.
 _HALF_ROWS = 10_000
 
 

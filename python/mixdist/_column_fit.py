@@ -45,8 +45,7 @@ def fit_column(
     ):
         warn(
             f"column {label!r} has no name, so it may be a row index that was saved with the "
-            "table. "
-            f"Read the file with index_col=, or pass kinds={{{label!r}: 'ignore'}}"
+            f"table. Read the file with index_col=, or pass kinds={{{label!r}: 'ignore'}}"
         )
     column = Column(label, position, kind)
     if kind == "numeric":
@@ -81,8 +80,7 @@ def _own_order(label: Hashable, cells: Coded) -> list[Any]:
     if None in numbers or any(isinstance(level, bytes) for level in levels):
         raise ValueError(
             "it is declared ordinal, but its text has no order of its own. State one, lowest "
-            "first, with "
-            f"ordinal={{{label!r}: [...]}} or an ordered Categorical. Its levels are "
+            f"first, with ordinal={{{label!r}: [...]}} or an ordered Categorical. Its levels are "
             f"{listing(levels, 12)}"
         )
     for code, level in enumerate(cells.levels):
@@ -108,8 +106,7 @@ def _check_levels(column: Column, cells: Coded, counts: Floats | None, declared:
     ):
         warn(
             f"column {column.label!r} is nominal with {distinct} distinct values in {int(n_rows)} "
-            "rows: an identifier, "
-            "or numbers that did not parse. Leave it out with "
+            "rows: an identifier, or numbers that did not parse. Leave it out with "
             f"kinds={{{column.label!r}: 'ignore'}}, or keep it with categorical="
         )
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import Array, Floats
+from ._arrays import Array, Floats, empty
 from ._columns import Column
 from ._fitted import Fitted
 from ._messages import listing, warn
@@ -17,7 +17,7 @@ from ._schema import Rows
 # Up to this many features the covariance is decomposed whole; past it, by a range finder.
 _WIDEST_EXACT = 2048
 _POWER_ITERATIONS = 4
-# Rows of which the range finder sees all; of more, it sees about this many.
+# The range finder samples a larger table down to this many rows.
 _RANGE_FINDER_ROWS = 200_000
 
 
@@ -94,12 +94,8 @@ def projected(
 def _applied(
     mapping: Any, rows: Rows, width: int, dtype: np.dtype[Any], remedy: str, job: _core.Job
 ) -> Array:
-    _core.ensure_memory(
-        float(len(rows)) * width * dtype.itemsize,
-        f"an embedding of {len(rows):,} rows and {width:,} features",
-        remedy,
-    )
-    out = np.empty((len(rows), width), dtype=dtype)
+    what = f"an embedding of {len(rows):,} rows and {width:,} features"
+    out = empty((len(rows), width), dtype, what, remedy)
     mapping.apply(rows.cells, out, job)
     return out
 

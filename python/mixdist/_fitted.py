@@ -60,9 +60,8 @@ class Fitted:
     def own_rows(self, remedy: str = "pass the table") -> Rows:
         if self.rows is None:
             raise ValueError(
-                "this metric holds no fitted rows: it belongs to a clusterer, was fitted on "
-                "Dask, or was "
-                f"saved without include_rows=True; {remedy}"
+                "this metric holds no fitted rows: it belongs to a clusterer, was fitted on Dask, "
+                f"or was saved without include_rows=True; {remedy}"
             )
         return self.rows
 

@@ -155,8 +155,7 @@ def _without_constants(frame: Frame, columns: list[Column], kept: list[int]) -> 
     if not kept:
         raise ValueError(
             f"no column is left to compare: in these {len(frame)} sample(s) each is constant, "
-            "empty or ignored. "
-            "drop_constant=False keeps constant columns"
+            "empty or ignored. drop_constant=False keeps constant columns"
         )
     if dropped:
         warn(

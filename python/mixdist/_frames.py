@@ -54,8 +54,8 @@ class Header:
             if len(other.labels) != len(self.labels):
                 raise ValueError(
                     f"X has {len(other.labels)} features, but {owner} is expecting "
-                    f"{len(self.labels)} features as input: without labels, columns are matched "
-                    "by position"
+                    f"{len(self.labels)} features as input: without labels, columns are matched by "
+                    "position"
                 )
             return list(wanted)
         labels = [self.labels[position] for position in wanted]

@@ -52,7 +52,7 @@ def gower_topn(
     if len(queries) == 0:
         raise ValueError("data_x has no row to find neighbours for")
     distances, indices = metric.kneighbors(
-        _part(queries, 0, 1), reference, min(count, max(len(reference), 1))
+        queries.take(slice(1)), reference, min(count, max(len(reference), 1))
     )
     found = indices >= 0
     return {"index": indices[found], "values": distances[found]}
@@ -75,11 +75,7 @@ def _pooled(
     rows = metric._adopt(fitted)._fitted.own_rows()
     if alone:
         return metric, rows, rows
-    return metric, _part(rows, 0, len(first)), _part(rows, len(first), len(rows))
-
-
-def _part(rows: Rows, start: int, stop: int) -> Rows:
-    return Rows(np.ascontiguousarray(rows.cells[:, start:stop]), rows.index[start:stop])
+    return metric, rows.take(slice(len(first))), rows.take(slice(len(first), None))
 
 
 def _stacked(first: Frame, second: Frame) -> Frame:

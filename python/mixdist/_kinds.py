@@ -46,9 +46,8 @@ def infer_kind(label: Hashable, cells: Cells, counts: Floats | None, integer_cod
     ):
         warn(
             f"column {label!r} holds {len(codes)} whole numbers and gaps. It is numeric, but "
-            "without the gaps "
-            "it would be read as integer codes, which are nominal. Say which with "
-            f"kinds={{{label!r}: ...}}"
+            "without the gaps it would be read as integer codes, which are nominal. Say which "
+            f"with kinds={{{label!r}: ...}}"
         )
     return "numeric"
 
@@ -90,8 +89,8 @@ def _kind_of_text(label: Hashable, cells: Coded, counts: Floats | None) -> str:
             )
         elif not many and text and _codes(as_numbers(cells), counts) is None:
             warn(
-                f"column {label!r} holds a few numbers as text and is read as nominal. "
-                f"If they are amounts, pass kinds={{{label!r}: 'numeric'}}"
+                f"column {label!r} holds a few numbers as text and is read as nominal. If they are "
+                f"amounts, pass kinds={{{label!r}: 'numeric'}}"
             )
         return "numeric" if many else "nominal"
     # Measurements or dates with a stray text among them: encoding will point at that cell.

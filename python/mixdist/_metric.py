@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import _arguments, _core, _embedding, _jobs, _reports
+from . import _arguments, _embedding, _jobs, _reports
 from ._archive import Saveable
-from ._arrays import Array, Floats, Integers
+from ._arrays import Array, Floats, Integers, empty
 from ._estimator import Transformer
 from ._fitted import Fitted
 from ._fitted_state import fitted_from_state, state_of_fitted
@@ -133,8 +133,7 @@ class MixedMetric(Transformer, Saveable):
     ) -> Array:
         what = f"a matrix of {shape[0] * shape[1]:,} distances"
         remedy = "use kneighbors for the nearest rows, or iter_pairwise for one block at a time"
-        _core.ensure_memory(float(shape[0]) * shape[1] * np.dtype(dtype).itemsize, what, remedy)
-        out = np.empty(shape, dtype=dtype)
+        out = empty(shape, dtype, what, remedy)
         with self._running("pairwise") as job:
             self._fitted.core.pairwise(queries, reference, out, job)
         return out
@@ -162,17 +161,14 @@ class MixedMetric(Transformer, Saveable):
     def iter_pairwise(self, X: Any = None, Y: Any = None) -> Iterator[tuple[int, int, Floats]]:
         """`(start, stop, matrix[start:stop])`, about `block_elements` values at a time."""
         queries, reference = self._pair(X, Y)
-        step = max(
-            1,
-            _arguments.whole("block_elements", self.block_elements, 1, 2**62)
-            // max(1, len(reference)),
-        )
+        elements = _arguments.whole("block_elements", self.block_elements, 1, 2**62)
+        step = max(1, elements // max(1, len(reference)))
         # A copy, so that a later fit cannot change the blocks to come.
         metric = copy.copy(self)
 
         def blocks() -> Iterator[tuple[int, int, Floats]]:
             for start in range(0, len(queries), step):
-                cells = np.ascontiguousarray(queries.cells[:, start : start + step])
+                cells = queries.take(slice(start, start + step)).cells
                 block = metric._block(
                     cells, reference.cells, (cells.shape[1], len(reference)), np.float64
                 )
@@ -242,13 +238,9 @@ class MixedMetric(Transformer, Saveable):
             if count is None:
                 values = _embedding.full_width(fitted, rows, dtype, job)
             else:
-                seed = (
-                    None
-                    if kind == "principal"
-                    else fitted.seed
-                    if random_state is None
-                    else _fixed_seed(random_state)
-                )
+                seed = None
+                if kind == "random":
+                    seed = fitted.seed if random_state is None else _fixed_seed(random_state)
                 values = _embedding.projected(
                     fitted, rows, _arguments.whole("n_components", count), seed, dtype, job
                 )

@@ -35,8 +35,7 @@ def warn_of_empty_rows(count: int, fitted: Fitted, say: Callable[[str], None] = 
     if count:
         say(
             f"{count} row(s) with fewer than {fitted.least_filled:g} filled cells are left out of "
-            "the "
-            "search, as they would be close to everything; min_filled=0 keeps them"
+            "the search, as they would be close to everything; min_filled=0 keeps them"
         )
 
 
@@ -97,8 +96,7 @@ class NeighborIndex:
             if position not in slots:
                 raise ValueError(
                     f"{named}, which the metric does not read. Give it weight 0 instead of "
-                    "ignoring it, "
-                    "or pass drop_constant=False if it was constant at fit"
+                    "ignoring it, or pass drop_constant=False if it was constant at fit"
                 )
             if schema.columns[slots[position]].winsorised:
                 raise ValueError(

@@ -16,7 +16,8 @@ from ._schema import Rows
 def column_report(fitted: Fitted) -> pd.DataFrame:
     columns = fitted.schema.columns
     parts = np.array([column.weight * column.expected for column in columns])
-    shares = parts / (parts.sum() or 1.0)
+    # Balanced shares differ by rounding alone; evened out, they keep the table's order.
+    shares = (parts / (parts.sum() or 1.0)).round(14)
     report = pd.DataFrame(
         {
             "kind": fitted.schema.kinds,
@@ -30,8 +31,6 @@ def column_report(fitted: Fitted) -> pd.DataFrame:
         },
         index=fitted.schema.labels,
     )
-    # Balanced shares differ by rounding alone; evened out, they keep the table's order.
-    report["share"] = shares = shares.round(14)
     return report.iloc[np.argsort(-shares, kind="stable")]
 
 
@@ -41,9 +40,7 @@ def explain(fitted: Fitted, X: Any, i: int, j: int) -> pd.Series[float]:
     pair = np.array(
         [_arguments.whole(name, row, -n, n - 1) % n for name, row in (("i", i), ("j", j))]
     )
-    cells = (
-        table.cells[:, pair] if isinstance(table, Rows) else fitted.encode(table.take(pair)).cells
-    )
+    cells = fitted.encode(table.take(pair)).cells
     parts = fitted.core.parts(cells[:, :1].copy(), cells[:, 1:].copy())[:, 0]
     if pair[0] == pair[1]:
         parts[:] = 0.0

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import _core
-from ._arrays import Floats
+from ._arrays import Array, Floats, empty
 from ._columns import Column
 from ._frames import Frame, Header, as_frame
 
@@ -29,13 +28,16 @@ class Rows:
     def __len__(self) -> int:
         return len(self.index)
 
+    def take(self, rows: slice | Array) -> Rows:
+        return replace(
+            self, cells=np.ascontiguousarray(self.cells[:, rows]), index=self.index[rows]
+        )
+
 
 def allocate(n_columns: int, n_rows: int) -> Floats:
     what = f"a table of {n_rows:,} rows and {n_columns:,} columns"
-    _core.ensure_memory(
-        8.0 * n_columns * n_rows, what, "work on a part of it, or use mixdist.distributed"
-    )
-    return np.empty((n_columns, n_rows))
+    remedy = "work on a part of it, or use mixdist.distributed"
+    return empty((n_columns, n_rows), np.float64, what, remedy)
 
 
 @dataclass(frozen=True)

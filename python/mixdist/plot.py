@@ -131,7 +131,7 @@ def clusters(
         return _profile(profile, _arguments.whole("top", top), ax)
     codes, names = _arguments.cluster_labels(labels, len(rows))
     shown = np.random.default_rng(0).permutation(len(rows))[:_MOST_POINTS]
-    sample = type(rows)(rows.cells.take(shown, axis=1), rows.index.take(shown))
+    sample = rows.take(shown)
     # The axes of the rows on show, so that the metric needs none of its own.
     fitted = metric._fitted.without_rows()
     fitted.rows, fitted.axes = sample, {}
