@@ -9,7 +9,8 @@ import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from mixdist import MixedMetric, _core, _jobs, make_mixed_blobs
+from mixdist import MixedMetric, _core, make_mixed_blobs
+from mixdist._utils import jobs
 from oracle import assert_same
 
 TABLE = make_mixed_blobs(4_000, missing_rate=0.02, random_state=0)[0].dropna(thresh=4)
@@ -45,12 +46,12 @@ def test_no_bit_depends_on_the_level_or_the_threads(level, n_jobs, monkeypatch):
 
 
 def test_thread_counts(monkeypatch):
-    monkeypatch.setattr(_jobs, "_cores", lambda: 8)
+    monkeypatch.setattr(jobs, "_cores", lambda: 8)
     monkeypatch.delenv("RAYON_NUM_THREADS", raising=False)
     monkeypatch.setenv("OMP_NUM_THREADS", "3,1")
-    assert [_jobs.thread_count(n_jobs) for n_jobs in (None, 5, -1, -2, -99)] == [3, 5, 8, 7, 1]
+    assert [jobs.thread_count(n_jobs) for n_jobs in (None, 5, -1, -2, -99)] == [3, 5, 8, 7, 1]
     monkeypatch.setenv("RAYON_NUM_THREADS", "2")
-    assert _jobs.thread_count(None) == 2
+    assert jobs.thread_count(None) == 2
 
 
 def test_eight_threads_share_one_index():
@@ -172,7 +173,7 @@ def test_progress_shows_for_long_calls_that_someone_watches(
     pytest.importorskip("tqdm")
     table = make_mixed_blobs(25_000, n_numeric=30, random_state=0)[0]
     monkeypatch.setattr(sys, "stderr", stream())
-    monkeypatch.setattr(_jobs, "_QUIET_SECONDS", quiet)
+    monkeypatch.setattr(jobs, "_QUIET_SECONDS", quiet)
     MixedMetric(progress=progress, n_jobs=1).fit(table).kneighbors()
     assert ("kneighbors" in sys.stderr.getvalue()) == shown
 

@@ -1,20 +1,20 @@
 """Distances, exact neighbours, a Euclidean embedding and clustering for mixed tables."""
 
 from . import distributed, plot
-from ._balltree import BallTree
-from ._choose_k import KChoice, choose_k
+from ._cluster.kamila import KAMILA
+from ._cluster.kmeans import WeightedKMeans, wkmean
+from ._cluster.kprototypes import KPrototypes
+from ._compat import gower_matrix, gower_topn
 from ._core import __version__
-from ._datasets import make_mixed_blobs
-from ._evaluation import profile_clusters, silhouette_samples, silhouette_score
-from ._gower import gower_matrix, gower_topn
-from ._impute import MixedImputer
-from ._kamila import KAMILA
-from ._kmeans import WeightedKMeans, wkmean
-from ._kprototypes import KPrototypes
-from ._loading import load
-from ._messages import NotFittedError, TableWarning
-from ._metric import MixedMetric
-from ._neighbors import NeighborIndex
+from ._evaluation.choose_k import KChoice, choose_k
+from ._evaluation.profiles import profile_clusters, silhouette_samples, silhouette_score
+from ._io.loading import load
+from ._metric.mixed_metric import MixedMetric
+from ._metric.neighbor_index import NeighborIndex
+from ._neighbors.ball_tree import BallTree
+from ._neighbors.imputer import MixedImputer
+from .datasets import make_mixed_blobs
+from .exceptions import NotFittedError, TableWarning
 
 __all__ = [
     "KAMILA",

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import Self, TypeAlias
 
-from ._arrays import Array, Floats, Integers, Mask
+from ._typing import Array, Floats, Integers, Mask
 
 __all__ = [
     "MAX_BINS",

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import _arguments, _embedding
-from ._evaluation import profile_clusters, silhouette_samples
-from ._metric import MixedMetric, fitted_for
+from ._evaluation.profiles import profile_clusters, silhouette_samples
+from ._metric import embedding
+from ._metric.mixed_metric import MixedMetric, fitted_for
+from ._utils import arguments
 
 __all__ = ["clusters", "column_shares", "explanation", "silhouette"]
 
@@ -51,7 +52,7 @@ def _bars(
     values: pd.Series[float], colours: Iterable[str], top: int, style: str, title: str, ax: Any
 ) -> Any:
     """The first `top` values, and the mean of the rest."""
-    top = _arguments.whole("top", top)
+    top = arguments.whole("top", top)
     shown = len(values) if len(values) <= top + 1 else top
     names, sizes, fills = (
         [*map(_text, values.index[:shown])],
@@ -126,17 +127,17 @@ def clusters(
     The profile shows the `top` most defining columns, each cell with the cluster's mean or mode.
     """
     metric, rows = fitted_for(metric, X, MixedMetric())
-    if _arguments.one_of("kind", kind, ("map", "profile")) == "profile":
+    if arguments.one_of("kind", kind, ("map", "profile")) == "profile":
         profile = profile_clusters(rows, labels, metric, n_columns=len(rows.cells))
-        return _profile(profile, _arguments.whole("top", top), ax)
-    codes, names = _arguments.cluster_labels(labels, len(rows))
+        return _profile(profile, arguments.whole("top", top), ax)
+    codes, names = arguments.cluster_labels(labels, len(rows))
     shown = np.random.default_rng(0).permutation(len(rows))[:_MOST_POINTS]
     sample = rows.take(shown)
     # The axes of the rows on show, so that the metric needs none of its own.
     fitted = metric._fitted.without_rows()
     fitted.rows, fitted.axes = sample, {}
     with metric._running("plot") as job:
-        points = _embedding.projected(fitted, sample, 2, None, np.dtype(np.float64), job)
+        points = embedding.projected(fitted, sample, 2, None, np.dtype(np.float64), job)
     ax = _axes(ax, "Clusters on the two principal axes", height=5.0)
     colours = [*(_colour(number, len(names)) for number in range(len(names))), _GREY]
     size = float(np.clip(12_000 / max(len(shown), 1), 6, 36))
@@ -219,7 +220,7 @@ def _profile(profile: pd.DataFrame, top: int, ax: Any) -> Any:
 def silhouette(X: Any, labels: Any, metric: MixedMetric | None = None, *, ax: Any = None) -> Any:
     """Each row's silhouette, sorted within its cluster."""
     widths = silhouette_samples(X, labels, metric)
-    codes, names = _arguments.cluster_labels(labels, len(widths))
+    codes, names = arguments.cluster_labels(labels, len(widths))
     mean = float(pd.Series(widths).mean())
     ax = _axes(ax, f"Silhouette: {mean:.2f} on average")
     start, middles = 0.0, []

@@ -12,15 +12,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import _core, _overrides
-from .._arrays import Array, Floats
-from .._cells import Cells, Coded, Numbers
-from .._fitted import Fitted
-from .._fitting import fit_schema, median_of_counts
-from .._frames import Frame, Header, as_frame
-from .._joining import concatenate
-from .._metric import MixedMetric, _fixed_seed
-from .._schema import Schema
+from .. import _core
+from .._metric.fitted import Fitted
+from .._metric.fitting import fit_schema, median_of_counts
+from .._metric.mixed_metric import MixedMetric, _fixed_seed
+from .._schema import overrides
+from .._schema.schema import Schema
+from .._table.cells import Cells, Coded, Numbers
+from .._table.frames import Frame, Header, as_frame
+from .._table.joining import concatenate
+from .._typing import Array, Floats
 from ._tasks import require_dask
 
 # Distinct values up to which a partition's numbers are counted exactly.
@@ -42,7 +43,7 @@ def fit(metric: MixedMetric, frame: Any) -> MixedMetric:
     require_dask("frame", frame)
     settings = metric._settings()
     header = Header(frame.columns.tolist(), labelled=True)
-    kinds = [override.kind for override in _overrides.resolve(header, *settings.declared)]
+    kinds = [override.kind for override in overrides.resolve(header, *settings.declared)]
     partitions = frame.to_delayed()
     summaries = dask.compute(*(dask.delayed(_summarize)(part, kinds) for part in partitions))
     lengths = [length for length, _ in summaries]

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._clusterer import Clusterer
-from .._metric import MixedMetric
+from .._cluster.centroid import Clusterer
+from .._metric.mixed_metric import MixedMetric
 from ._tasks import for_workers, require_dask
 
 

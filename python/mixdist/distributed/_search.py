@@ -13,12 +13,13 @@ from typing import Any, Optional
 import numpy as np
 import pandas as pd
 
-from .. import _arguments, _core, _jobs
-from .._arrays import Floats, Integers
-from .._frames import as_frame
-from .._messages import TableWarning
-from .._metric import MixedMetric
-from .._neighbors import NeighborIndex, warn_of_empty_rows
+from .. import _core
+from .._metric.mixed_metric import MixedMetric
+from .._metric.neighbor_index import NeighborIndex, warn_of_empty_rows
+from .._table.frames import as_frame
+from .._typing import Floats, Integers
+from .._utils import arguments, jobs
+from ..exceptions import TableWarning
 from ._tasks import for_workers, require_dask
 
 # Distances, and keys that sort as global positions do: the partition above the row within it.
@@ -35,7 +36,7 @@ def kneighbors(metric: MixedMetric, queries: Any, reference: Any, n_neighbors: i
     import dask.dataframe as dd
     from dask import delayed
 
-    k = _arguments.whole("n_neighbors", n_neighbors)
+    k = arguments.whole("n_neighbors", n_neighbors)
     for name, frame in (("queries", queries), ("reference", reference)):
         require_dask(name, frame)
         metric._fitted.schema.locate(as_frame(frame._meta))
@@ -75,7 +76,7 @@ def _threads() -> int:
     try:
         return max(sum(default_client().nthreads().values()), 2)
     except ValueError:
-        return _jobs.thread_count(None)
+        return jobs.thread_count(None)
 
 
 def _done(best: Best) -> None:

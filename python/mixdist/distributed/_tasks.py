@@ -5,8 +5,8 @@ from __future__ import annotations
 import copy
 from typing import Any
 
-from .._frames import library_of
-from .._messages import brief
+from .._table.frames import library_of
+from .._utils.messages import brief
 
 
 def require_dask(name: str, frame: Any) -> None:

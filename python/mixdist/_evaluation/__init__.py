@@ -1,0 +1,1 @@
+"""Judging and describing a clustering."""

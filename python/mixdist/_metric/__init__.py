@@ -1,0 +1,1 @@
+"""The fitted distance, and all that `MixedMetric` does with it."""

@@ -1,0 +1,75 @@
+"""Frames that explain a metric, a pair of rows or a clustering."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import _core
+from .._schema.schema import Rows
+from .._table.frames import as_frame
+from .._utils import arguments
+from .fitted import Fitted
+
+
+def column_report(fitted: Fitted) -> pd.DataFrame:
+    columns = fitted.schema.columns
+    parts = np.array([column.weight * column.expected for column in columns])
+    # Balanced shares differ by rounding alone; evened out, they keep the table's order.
+    shares = (parts / (parts.sum() or 1.0)).round(14)
+    report = pd.DataFrame(
+        {
+            "kind": fitted.schema.kinds,
+            "n_levels": [
+                np.nan if column.kind == "numeric" else float(len(column.levels))
+                for column in columns
+            ],
+            "expected_dissimilarity": [column.expected for column in columns],
+            "weight": [column.weight for column in columns],
+            "share": shares,
+        },
+        index=fitted.schema.labels,
+    )
+    return report.iloc[np.argsort(-shares, kind="stable")]
+
+
+def explain(fitted: Fitted, X: Any, i: int, j: int) -> pd.Series[float]:
+    table = fitted.own_rows() if X is None else as_frame(X)
+    n = len(table)
+    pair = np.array(
+        [arguments.whole(name, row, -n, n - 1) % n for name, row in (("i", i), ("j", j))]
+    )
+    cells = fitted.encode(table.take(pair)).cells
+    parts = fitted.core.parts(cells[:, :1].copy(), cells[:, 1:].copy())[:, 0]
+    if pair[0] == pair[1]:
+        parts[:] = 0.0
+    return pd.Series(parts, index=fitted.schema.labels, name="distance").sort_values(
+        ascending=False, kind="stable"
+    )
+
+
+def explain_pairs(fitted: Fitted, a: Rows, b: Rows) -> pd.DataFrame:
+    parts = fitted.core.parts(a.cells, b.cells)
+    if a is b:
+        parts[:] = 0.0
+    return pd.DataFrame(parts.T, index=a.index, columns=fitted.schema.labels, copy=False)
+
+
+class ClusterSummary:
+    """Each column within each cluster, beside the same column over all clustered rows."""
+
+    def __init__(self, fitted: Fitted, rows: Rows, labels: Any, job: _core.Job) -> None:
+        self.schema = fitted.schema.knowing(rows)
+        self.codes, self.clusters = arguments.cluster_labels(labels, len(rows))
+        fields = _core.summarize_groups(rows.cells, self.schema.kinds, self.codes, job)
+        self._tightening, self.values, self.overall_values, self.shares, self.overall_shares = (
+            fields
+        )
+
+    def tightening(self) -> pd.DataFrame:
+        weights = np.array([column.weight for column in self.schema.columns])
+        ranges = np.array([column.range for column in self.schema.columns])
+        scaled = self._tightening / ranges * (weights / weights.sum())
+        return pd.DataFrame(scaled, index=self.clusters, columns=self.schema.labels)

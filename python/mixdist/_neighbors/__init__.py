@@ -1,0 +1,1 @@
+"""What is built on neighbour search."""

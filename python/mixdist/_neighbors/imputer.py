@@ -1,0 +1,99 @@
+"""Filling missing cells from the nearest rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .._base import Transformer, in_container
+from .._metric.mixed_metric import MixedMetric, fitted_for
+from .._metric.neighbor_index import NeighborIndex, warn_of_empty_rows
+from .._schema.columns import Column
+from .._schema.schema import Rows
+from .._schema.writing import editable, filled
+from .._table.frames import Frame, as_frame
+from .._typing import Array, Floats, Integers
+from .._utils import arguments
+
+
+class MixedImputer(Transformer):
+    """Fills each missing cell from the `n_neighbors` nearest fitted rows that have it.
+
+    Numeric and ordinal columns get the median, the rest the mode. `metric` defaults to balanced
+    weights with `missing="expected"`, and is never modified. `transform` returns a frame with the
+    input's labels and dtypes.
+    """
+
+    def __init__(self, n_neighbors: int = 5, metric: MixedMetric | None = None) -> None:
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+
+    def _default_part(self, name: str) -> MixedMetric:
+        return MixedMetric(missing="expected")
+
+    def fit(self, X: Any, y: Any = None) -> MixedImputer:
+        """Keep the rows of X to draw from."""
+        arguments.whole("n_neighbors", self.n_neighbors)
+        metric, rows = fitted_for(self.metric, X, self._default_part("metric"))
+        self.metric_ = metric._without_rows()
+        self._donors = NeighborIndex(metric._fitted, rows, metric.n_jobs, metric.progress)
+        warn_of_empty_rows(self._donors._left_out, metric._fitted)
+        self._note_header(metric._fitted.schema.header)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """A copy of X with its gaps filled, except in columns that are ignored or were empty."""
+        self._require_fit()
+        frame = as_frame(X)
+        return self._filled(
+            X, frame, self.metric_._fitted.schema.encode(frame, self._donors._rows, "MixedImputer")
+        )
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """`fit`, then `transform`."""
+        return self.fit(X)._filled(X, as_frame(X), self._donors._rows)
+
+    def _fills(self, frame: Frame, rows: Rows) -> Iterator[tuple[int, Integers, Column, Floats]]:
+        """Each column's position in the frame, its gaps, and encoded values for them."""
+        schema = self.metric_._fitted.schema.knowing(self._donors._rows)
+        k = arguments.whole("n_neighbors", self.n_neighbors)
+        with self._donors._running("impute") as job:
+            found = self._donors._searcher().impute(rows.cells, k, job)
+        for column, position, cells, values in zip(
+            schema.columns, schema.locate(frame), rows.cells, found
+        ):
+            yield (
+                position,
+                np.flatnonzero(np.isnan(cells)),
+                column,
+                np.where(np.isnan(values), column.typical, values),
+            )
+        for column in schema.dropped:
+            if not frame.header.labelled or column.label in frame.header.positions:
+                [position] = schema.header.locate(frame.header, [column.position])
+                with frame.naming(position):
+                    gaps = np.flatnonzero(frame.cells(position).gaps())
+                yield position, gaps, column, np.full(len(gaps), column.typical)
+
+    def _filled(self, X: Any, frame: Frame, rows: Rows) -> Any:
+        result = editable(X, frame)
+        for position, gaps, column, values in self._fills(frame, rows):
+            if len(gaps) and not np.isnan(values).all():
+                result = filled(result, position, gaps, column.decode(values), column)
+        if self._container() != "default" and not frame.header.labelled:
+            result.columns = self.get_feature_names_out()
+        return in_container(result, self._container())
+
+    def _preserved_dtypes(self) -> list[str]:
+        # scikit-learn means the dtype of an array, and the result is a frame.
+        return []
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The names of the fitted table's columns."""
+        self._require_fit()
+        return np.array(
+            self._input_names(input_features, self.metric_._fitted.schema.header.labels),
+            dtype=object,
+        )

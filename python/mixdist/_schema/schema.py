@@ -1,0 +1,113 @@
+"""The fitted columns of a table, and tables encoded by them."""
+
+from __future__ import annotations
+
+from collections import ChainMap
+from collections.abc import Hashable, MutableMapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._table.frames import Frame, Header, as_frame
+from .._typing import Array, Floats
+from .._utils.memory import empty
+from .columns import Column
+
+
+@dataclass(frozen=True)
+class Rows:
+    """An encoded table."""
+
+    # Of shape (columns in use, rows), with NaN for a gap.
+    cells: Floats
+    index: pd.Index[Any]
+    # By column in use: the codes given to levels that were not seen at fit.
+    unseen: dict[int, MutableMapping[Any, int]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def take(self, rows: slice | Array) -> Rows:
+        return replace(
+            self, cells=np.ascontiguousarray(self.cells[:, rows]), index=self.index[rows]
+        )
+
+
+def allocate(n_columns: int, n_rows: int) -> Floats:
+    what = f"a table of {n_rows:,} rows and {n_columns:,} columns"
+    remedy = "work on a part of it, or use mixdist.distributed"
+    return empty((n_columns, n_rows), np.float64, what, remedy)
+
+
+@dataclass(frozen=True)
+class Schema:
+    header: Header
+    columns: list[Column]
+    # Constant or empty at fit. They are not read again, but centres and imputed cells show them.
+    dropped: list[Column]
+
+    @property
+    def labels(self) -> pd.Index[Any]:
+        return label_index([column.label for column in self.columns])
+
+    @property
+    def kinds(self) -> list[str]:
+        return [column.kind for column in self.columns]
+
+    def locate(self, frame: Frame, owner: str = "the model") -> list[int]:
+        return self.header.locate(frame.header, [column.position for column in self.columns], owner)
+
+    def encode(self, table: Any, beside: Rows | None = None, owner: str = "the model") -> Rows:
+        """With `beside`, a new level gets the code that it has in those rows."""
+        frame = as_frame(table)
+        if len(frame) == 0 and not frame.header.labels:
+            return Rows(allocate(len(self.columns), 0), frame.index)
+        positions = self.locate(frame, owner)
+        rows = Rows(allocate(len(positions), len(frame)), frame.index)
+        for slot, (column, position) in enumerate(zip(self.columns, positions)):
+            known = beside.unseen.get(slot) if beside is not None else None
+            unseen: MutableMapping[Any, int] = _Extension(known) if known else {}
+            with frame.naming(position):
+                column.encode(frame.cells(position), rows.cells[slot], unseen)
+            if unseen:
+                rows.unseen[slot] = unseen
+        return rows
+
+    def decode(self, cells: Floats) -> pd.DataFrame:
+        """A frame in the table's own order, units and level names."""
+        values = [
+            *zip(self.columns, cells),
+            *((column, np.full(cells.shape[1], column.typical)) for column in self.dropped),
+        ]
+        values.sort(key=lambda pair: pair[0].position)
+        frame = pd.DataFrame(
+            {slot: column.decode(cells) for slot, (column, cells) in enumerate(values)}
+        )
+        frame.columns = label_index([column.label for column, _ in values], name=None)
+        return frame
+
+    def knowing(self, rows: Rows) -> Schema:
+        """With the new levels of `rows` as known ones."""
+        columns = [
+            replace(column, levels=[*column.levels, *rows.unseen[slot]])
+            if slot in rows.unseen
+            else column
+            for slot, column in enumerate(self.columns)
+        ]
+        return replace(self, columns=columns)
+
+
+class _Extension(ChainMap[Any, int]):
+    """Further codes on top of a shared mapping, which is left as it is."""
+
+    def __init__(self, base: MutableMapping[Any, int]) -> None:
+        super().__init__({}, base)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.maps))
+
+
+def label_index(labels: list[Hashable], name: str | None = "column") -> pd.Index[Any]:
+    return pd.Index(labels, name=name, tupleize_cols=False)

@@ -1,0 +1,1 @@
+"""Any container as labelled columns of cells."""

@@ -1,0 +1,197 @@
+"""The three forms in which a column's cells are held, whatever container they came from."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Union
+
+import numpy as np
+import pandas as pd
+
+from .._typing import Array, Floats, Mask
+
+_NANOSECONDS_PER_TICK = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+
+
+class CellError(ValueError):
+    """A cell that cannot be used. Whoever knows the column and the row labels rewords it."""
+
+    def __init__(self, row: int, value: object, problem: str) -> None:
+        super().__init__(row, value, problem)
+        self.row, self.value, self.problem = row, value, problem
+
+
+def _offsets(high: Array, low: Array, base: int, origin: int) -> Floats:
+    """`high * base + low - origin`, subtracted in integers so that near values stay apart."""
+    origin_high, origin_low = divmod(origin, base)
+    result: Floats = (high - origin_high).astype(np.float64) * base + (low - origin_low)
+    return result
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Floats with NaN for a gap, or 64-bit integers with a mask of gaps."""
+
+    values: Array
+    masked: Mask | None = None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def whole(self) -> bool:
+        return self.values.dtype.kind != "f"
+
+    def gaps(self) -> Mask:
+        if self.masked is not None:
+            return self.masked
+        result: Mask = np.zeros(len(self), dtype=bool) if self.whole else np.isnan(self.values)
+        return result
+
+    def observed(self) -> Array:
+        return self.values if self.whole and self.masked is None else self.values[~self.gaps()]
+
+    def take(self, rows: Array) -> Numbers:
+        return Numbers(self.values[rows], None if self.masked is None else self.masked[rows])
+
+    def origin(self) -> int:
+        """A value to count from where floats could not tell the integers apart."""
+        observed = self.observed() if self.whole else ()
+        if len(observed) == 0:
+            return 0
+        low, high = int(np.min(observed)), int(np.max(observed))
+        return low if max(-low, high) > 2**53 else 0
+
+    def floats(self, origin: int = 0) -> Floats:
+        if self.whole and origin:
+            high, low = (
+                part.astype(np.int64)
+                for part in np.divmod(self.values, self.values.dtype.type(2**32))
+            )
+            result = _offsets(high, low, 2**32, origin)
+        elif self.whole or origin:
+            result = self.values - np.float64(origin)
+        else:
+            return self.values
+        if self.masked is not None:
+            result[self.masked] = np.nan
+        return result
+
+    def coded(self) -> Coded:
+        return _coded(self.values, self.gaps(), lambda distinct: distinct.tolist())
+
+
+@dataclass(frozen=True)
+class Times:
+    """Instants in UTC or without a zone, or durations, in seconds or a finer unit."""
+
+    values: Array
+    zone: datetime.tzinfo | None = None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def axis(self) -> str:
+        if self.values.dtype.kind == "m":
+            return "durations"
+        return "dates without a time zone" if self.zone is None else "dates with a time zone"
+
+    @property
+    def _tick(self) -> int:
+        return _NANOSECONDS_PER_TICK[np.datetime_data(self.values.dtype)[0]]
+
+    def gaps(self) -> Mask:
+        result: Mask = np.isnat(self.values)
+        return result
+
+    def take(self, rows: Array) -> Times:
+        return Times(self.values[rows], self.zone)
+
+    def origin(self) -> int:
+        ticks = self.values.view(np.int64)[~self.gaps()]
+        return int(ticks.min()) * self._tick if len(ticks) else 0
+
+    def floats(self, origin: int = 0) -> Floats:
+        """Nanoseconds from `origin`, with the same bits whatever the unit."""
+        gaps = self.gaps()
+        seconds, ticks = np.divmod(
+            np.where(gaps, 0, self.values.view(np.int64)), 10**9 // self._tick
+        )
+        result = _offsets(seconds, ticks * self._tick, 10**9, origin)
+        result[gaps] = np.nan
+        return result
+
+    def coded(self) -> Coded:
+        def boxed(ticks: Array) -> list[Any]:
+            return list(time_index(ticks.view(self.values.dtype), self.zone))
+
+        return _coded(self.values.view(np.int64), self.gaps(), boxed)
+
+
+def time_index(values: Array, zone: datetime.tzinfo | None) -> pd.Index[Any]:
+    if values.dtype.kind == "m":
+        return pd.TimedeltaIndex(values)
+    index = pd.DatetimeIndex(values)
+    return index if zone is None else index.tz_localize("UTC").tz_convert(zone)
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Positions in a list of levels, with -1 for a gap."""
+
+    codes: Array
+    levels: list[Any]
+    # The container calls the column categorical, or gives its levels an order.
+    categorical: bool = False
+    ordered: bool = False
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def gaps(self) -> Mask:
+        return self.codes < 0
+
+    def take(self, rows: Array) -> Coded:
+        taken = replace(self, codes=self.codes[rows])
+        return taken if self.categorical else taken.used()
+
+    def coded(self) -> Coded:
+        return self
+
+    def used(self) -> Coded:
+        """Without the levels that no cell holds."""
+        present = np.zeros(len(self.levels) + 1, dtype=bool)
+        present[self.codes] = True
+        return self.keeping(present[:-1])
+
+    def keeping(self, kept: Mask) -> Coded:
+        """With the cells of the other levels as gaps."""
+        if kept.all():
+            return self
+        renumbered = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
+        levels = [self.levels[code] for code in np.flatnonzero(kept)]
+        return replace(self, codes=renumbered[self.codes], levels=levels)
+
+    def error(self, code: int, problem: str) -> CellError:
+        """About the first cell that holds a level."""
+        return CellError(int(np.argmax(self.codes == code)), self.levels[code], problem)
+
+
+Cells = Union[Numbers, Times, Coded]
+
+
+def _coded(values: Array, gaps: Mask, boxed: Any) -> Coded:
+    if not gaps.any():
+        codes, distinct = pd.factorize(values)
+        return Coded(codes, boxed(distinct))
+    codes = np.full(len(values), -1)
+    codes[~gaps], distinct = pd.factorize(values[~gaps])
+    return Coded(codes, boxed(distinct))
+
+
+def as_objects(values: Sequence[Any]) -> Array:
+    """A flat array, even if the values are sequences themselves."""
+    return np.fromiter(values, dtype=object, count=len(values))

@@ -1,0 +1,148 @@
+"""Converts cells between their forms: objects to plain levels, levels to numbers or times."""
+
+from __future__ import annotations
+
+import contextlib
+import datetime
+import re
+from dataclasses import replace
+from decimal import Decimal
+from numbers import Complex, Integral, Real
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from .._typing import Array
+from .cells import Cells, Coded, Numbers, Times
+
+Form = TypeVar("Form", Numbers, Times, Coded)
+_NUMBER = re.compile(
+    r"\s*[+-]?(?:([0-9]{1,20})|(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)\s*"
+)
+ISO_DATE = re.compile(r"\s*\d{4}-\d\d-\d\d(?:[T ].*)?\s*")
+
+
+def with_gaps(whole: Array, gaps: Array | None = None) -> Numbers:
+    """Integers of any width."""
+    unsigned = whole.dtype.kind == "u" and whole.itemsize == 8
+    values = whole.astype(np.uint64 if unsigned else np.int64, copy=False)
+    return Numbers(values, gaps if gaps is not None and gaps.any() else None)
+
+
+def plain(value: Any) -> Any:
+    """The one spelling of a value that containers hand out in several; None for a gap."""
+    if isinstance(value, (str, bytes)):
+        return (value.item() if isinstance(value, np.generic) else value) if value.strip() else None
+    if value is None or value is pd.NA or value is pd.NaT:
+        return None
+    if isinstance(value, pd.Period):
+        return value.start_time
+    if isinstance(value, (datetime.date, np.datetime64)):
+        return _unless_nat(pd.Timestamp(value))
+    if isinstance(value, (datetime.timedelta, np.timedelta64)):
+        return _unless_nat(pd.Timedelta(value))
+    if isinstance(value, datetime.time):
+        return pd.Timedelta(
+            hours=value.hour,
+            minutes=value.minute,
+            seconds=value.second,
+            microseconds=value.microsecond,
+        )
+    if isinstance(value, (Decimal, Real)) and not isinstance(value, Integral):
+        return None if value != value else float(value)
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _unless_nat(value: Any) -> Any:
+    return None if value is pd.NaT else value
+
+
+def tidied(cells: Coded) -> Coded:
+    """With plain levels, and blank or missing ones as gaps."""
+    if set(map(type, cells.levels)) == {str} and all(map(str.strip, cells.levels)):
+        return cells
+    levels = [plain(level) for level in cells.levels]
+    for code, level in enumerate(levels):
+        if isinstance(level, Complex) and not isinstance(level, Real):
+            raise cells.error(code, "is complex. Complex data not supported")
+    kept = np.array([level is not None for level in levels], dtype=bool)
+    return replace(cells, levels=levels).keeping(kept)
+
+
+def typed(cells: Coded) -> Cells:
+    """Objects that are all numbers, or all times, as such."""
+    types = set(map(type, cells.levels))
+    if types and types <= {int, float}:
+        numbers = as_numbers(cells)
+        # Integers past 64 bits stay levels, which keeps them exact.
+        return numbers if numbers.whole or float in types else cells
+    if types in ({pd.Timestamp}, {pd.Timedelta}):
+        return as_times(cells)
+    return cells
+
+
+def parse_number(level: Any) -> int | float | None:
+    if isinstance(level, (int, float)):
+        return level
+    match = _NUMBER.fullmatch(level) if isinstance(level, str) else None
+    if match is None:
+        return None
+    return int(level) if match[1] else float(level)
+
+
+def as_numbers(cells: Coded) -> Numbers:
+    cells = cells.used() if cells.categorical else cells
+    numbers = [parse_number(level) for level in cells.levels]
+    for code, number in enumerate(numbers):
+        if number is None or (isinstance(number, int) and number.bit_length() > 1023):
+            raise cells.error(code, "is not a number")
+    return spread(Numbers(np.array(numbers, dtype=_exact_dtype(numbers))), cells.codes)
+
+
+def _exact_dtype(numbers: list[Any]) -> type:
+    if all(isinstance(number, int) for number in numbers):
+        low, high = min(numbers, default=0), max(numbers, default=0)
+        for dtype in (np.int64, np.uint64):
+            if np.iinfo(dtype).min <= low and high <= np.iinfo(dtype).max:
+                return dtype
+    return np.float64
+
+
+def _parse_time(level: Any) -> Any:
+    if isinstance(level, str) and ISO_DATE.fullmatch(level):
+        with contextlib.suppress(ValueError):
+            return pd.Timestamp(level)
+    return level
+
+
+def as_times(cells: Coded) -> Times:
+    """Text counts if it is an ISO 8601 date, the one form that cannot be misread."""
+    cells = cells.used() if cells.categorical else cells
+    times: list[Any] = []
+    for code, level in enumerate(cells.levels):
+        time = _parse_time(level)
+        if not isinstance(time, (pd.Timestamp, pd.Timedelta)):
+            raise cells.error(code, "is not a date or a duration")
+        if times and _time_axis(time) != _time_axis(times[0]):
+            raise cells.error(code, f"cannot be compared with {times[0]!r} in the same column")
+        times.append(time)
+    if times and isinstance(times[0], pd.Timedelta):
+        return spread(Times(pd.to_timedelta(times).to_numpy()), cells.codes)
+    instants = pd.to_datetime(times, utc=True).tz_convert(None).to_numpy()
+    return spread(Times(instants, times[0].tzinfo if times else None), cells.codes)
+
+
+def _time_axis(time: Any) -> tuple[type, bool]:
+    return type(time), getattr(time, "tzinfo", None) is None
+
+
+def spread(cells: Form, positions: Array) -> Form:
+    """The cells at `positions`, with a gap for -1."""
+    if isinstance(cells, Coded):
+        return replace(cells, codes=np.append(cells.codes, -1)[positions])
+    if isinstance(cells, Numbers) and cells.whole:
+        gaps = np.append(cells.gaps(), True)[positions]
+        return with_gaps(np.append(cells.values, np.zeros(1, cells.values.dtype))[positions], gaps)
+    gap = np.array(["nan" if isinstance(cells, Numbers) else "NaT"], dtype=cells.values.dtype)
+    return replace(cells, values=np.append(cells.values, gap)[positions])

@@ -1,0 +1,147 @@
+"""Reads one column of any container into cells."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from .. import _core
+from .._typing import Array
+from .._utils import jobs
+from .cells import CellError, Cells, Coded, Numbers, Times, as_objects
+from .converting import spread, tidied, typed, with_gaps
+
+_ARROW_TEXT = ("string", "large_string")
+
+
+def read(column: Any) -> Cells:
+    """`column` is a NumPy array, a pandas array or a narwhals Series."""
+    if isinstance(column, np.ndarray):
+        return _read_numpy(column)
+    if isinstance(column, pd.api.extensions.ExtensionArray):
+        return _read_pandas(column)
+    return _read_narwhals(column)
+
+
+def _read_numpy(values: Array) -> Cells:
+    if isinstance(values, np.ma.MaskedArray):
+        kept = ~np.ma.getmaskarray(values)
+        cells: Any = _read_numpy(values.compressed())
+        unmasked: Cells = spread(cells, np.where(kept, np.cumsum(kept) - 1, -1))
+        return unmasked
+    kind = values.dtype.kind
+    if kind == "f":
+        return Numbers(values.astype(np.float64, copy=False))
+    if kind in "iu":
+        return with_gaps(values)
+    if kind == "b":
+        return Coded(values.astype(np.int8), [False, True]).used()
+    if kind in "mM":
+        unit, count = np.datetime_data(values.dtype)
+        # Coarser units, such as days, become seconds.
+        unit = unit if unit in ("ms", "us", "ns") else "ns" if unit in ("ps", "fs", "as") else "s"
+        return Times(values.astype(f"{kind}8[{unit}]", copy=count != 1))
+    return _read_objects(values.astype(object, copy=False))
+
+
+def _read_objects(values: Array) -> Cells:
+    # Measurements are mostly distinct, so hashing them would be wasted.
+    content = (
+        infer_dtype(values, skipna=False) if len(values) and not isinstance(values[0], str) else ""
+    )
+    if content in ("floating", "integer"):
+        try:
+            return Numbers(values.astype(np.float64 if content == "floating" else np.int64))
+        except OverflowError:
+            pass
+    try:
+        codes, levels = _core.factorize(values)
+    except TypeError as error:
+        row = error.args[0]
+        problem = (
+            "is not a single value: a cell as an argument must be a string, a number or a date"
+        )
+        raise _UnhashableCell(row, values[row], problem) from None
+    cells = typed(tidied(Coded(codes, levels)))
+    if (
+        isinstance(cells, Numbers)
+        and cells.whole
+        and "float" in infer_dtype(values[codes >= 0], skipna=True)
+    ):
+        # 1 and 1.0 are one level, but a single float makes the column one of floats.
+        return Numbers(cells.floats())
+    return cells
+
+
+class _UnhashableCell(CellError, TypeError):
+    """Also a TypeError, as scikit-learn expects."""
+
+
+def _read_pandas(values: Any) -> Cells:
+    dtype = values.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        cells = Coded(values.codes, [], categorical=True, ordered=bool(dtype.ordered))
+        if cells.ordered or len(dtype.categories) <= len(values):
+            return tidied(replace(cells, levels=dtype.categories.tolist()))
+        used, codes = np.unique(np.append(values.codes, -1), return_inverse=True)
+        return tidied(
+            replace(cells, codes=codes[:-1] - 1, levels=dtype.categories.take(used[1:]).tolist())
+        )
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return Times(np.asarray(values.tz_convert(None)), dtype.tz)
+    if isinstance(dtype, pd.PeriodDtype):
+        return _read_numpy(np.asarray(values.to_timestamp()))
+    if isinstance(dtype, pd.SparseDtype):
+        return _read_numpy(np.asarray(values))
+    if dtype.kind in "iu":
+        whole = values.fillna(0).to_numpy(dtype=np.uint64 if dtype.kind == "u" else np.int64)
+        return with_gaps(whole, np.asarray(values.isna()))
+    if isinstance(dtype, pd.ArrowDtype) and str(dtype.pyarrow_dtype) not in _ARROW_TEXT:
+        return read(unwrapped(values.__arrow_array__().to_pandas(date_as_object=False)))
+    if dtype.kind == "f":
+        return Numbers(values.to_numpy(dtype=np.float64, na_value=np.nan))
+    if getattr(dtype, "storage", "").startswith("pyarrow") and len(values) > 64:
+        return _read_arrow_text(values.__arrow_array__())
+    return _read_numpy(np.asarray(values))
+
+
+def _read_arrow_text(column: Any) -> Coded:
+    offset_type = np.int32 if str(column.type) == "string" else np.int64
+    chunks = []
+    for chunk in filter(len, column.chunks):
+        _, offsets, content = chunk.buffers()
+        ends = np.frombuffer(offsets, offset_type, chunk.offset + len(chunk) + 1)[chunk.offset :]
+        chunks.append((np.require(ends, np.int64, "A"), np.frombuffer(content or b"", np.uint8)))
+    with jobs.running("read", n_jobs=1, progress=False) as job:
+        cells = Coded(*_core.factorize_text(chunks, job))
+    if column.null_count:
+        cells.codes[np.asarray(column.is_null())] = -1
+        cells = cells.used()
+    return tidied(cells)
+
+
+def unwrapped(series: pd.Series[Any] | pd.Index[Any]) -> Any:
+    """The array behind a Series."""
+    return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
+
+
+def _read_narwhals(series: Any) -> Cells:
+    import narwhals as nw
+
+    dtype = series.dtype
+    if dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128):
+        return with_gaps(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
+    if dtype == nw.Datetime and dtype.time_zone is not None:
+        return Times(series.to_numpy(), pd.Timestamp(0, tz=dtype.time_zone).tzinfo)
+    if dtype.is_float() or dtype in (nw.Datetime, nw.Date, nw.Duration):
+        return _read_numpy(series.to_numpy())
+    if dtype not in (nw.String, nw.Categorical, nw.Enum):
+        return _read_objects(as_objects(series.to_list()))
+    levels = list(dtype.categories) if dtype == nw.Enum else series.drop_nulls().unique().to_list()
+    numbered = series.cast(nw.Enum(levels)).to_native().to_physical()
+    codes = nw.from_native(numbered, series_only=True).cast(nw.Int32).fill_null(-1).to_numpy()
+    return tidied(Coded(codes, levels, categorical=dtype != nw.String, ordered=dtype == nw.Enum))

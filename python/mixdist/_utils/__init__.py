@@ -1,0 +1,1 @@
+"""Argument checks, jobs, messages and memory."""
