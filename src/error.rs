@@ -7,7 +7,7 @@ pub enum Error {
     #[error("{0}")]
     Invalid(String),
     /// The result or the working memory would not fit.
-    #[error("{what} would take {:.1} GB, more memory than is available; {remedy}", bytes / 1e9)]
+    #[error("{what} would take {}, more memory than is available; {remedy}", size(*bytes))]
     TooLarge {
         /// What was about to be allocated.
         what: String,
@@ -19,6 +19,10 @@ pub enum Error {
     /// The runtime's watcher or a caller's function stopped the work.
     #[error("the computation was cancelled")]
     Cancelled,
+}
+
+fn size(bytes: f64) -> String {
+    if bytes < 1e9 { format!("{:.1} MB", bytes / 1e6) } else { format!("{:.1} GB", bytes / 1e9) }
 }
 
 /// A result with this crate's [`Error`].

@@ -20,7 +20,7 @@ pub fn impute(
 ) -> Result<Vec<Vec<f64>>> {
     search.metric.require_fit(search.reference)?;
     search.metric.require_fit(queries)?;
-    let filled = queries.filled_cells();
+    let filled = queries.filled_cells()?;
     let gappy: Vec<usize> =
         (0..queries.rows()).filter(|&row| (filled[row] as usize) < queries.columns()).collect();
     let near = neighbours(search, queries, &gappy, k.saturating_mul(2).saturating_add(2), runtime)?;

@@ -219,3 +219,10 @@ pub fn silhouette<'py>(
     let found = job.run(py, |runtime| cluster::silhouette(&metric.0, rows, labels, runtime))?;
     Ok((found.widths.into_pyarray(py), found.medoids.into_pyarray(py)))
 }
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(fit_clusters, module)?)?;
+    module.add_function(wrap_pyfunction!(predict_clusters, module)?)?;
+    module.add_function(wrap_pyfunction!(silhouette, module)?)?;
+    module.add_function(wrap_pyfunction!(transform_clusters, module)?)
+}

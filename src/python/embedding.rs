@@ -104,3 +104,8 @@ impl Projection {
         }
     }
 }
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<Embedding>()?;
+    module.add_class::<Projection>()
+}

@@ -70,3 +70,8 @@ pub fn factorize_text<'py>(
     // Arrow's text is valid UTF-8, except under a null, whose code the caller discards.
     Ok((codes.into_pyarray(py), PyList::new(py, levels.into_iter().map(String::from_utf8_lossy))?))
 }
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(factorize, module)?)?;
+    module.add_function(wrap_pyfunction!(factorize_text, module)?)
+}

@@ -1,14 +1,13 @@
-//! Column statistics, weights and distances.
+//! The fitted distance.
 
-use ndarray::{Array3, ArrayViewMut2};
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3, PyReadonlyArray1};
+use ndarray::ArrayViewMut2;
+use numpy::{IntoPyArray, PyArray2};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 
 use super::job::Job;
 use super::{Cells, Floats, table, unknown};
-use crate::table::{self as statistics, Observations};
-use crate::{Column, Kind, Missing, Real, Result, Runtime, Table, Weighting};
+use crate::{Column, Kind, Missing, Real, Result, Runtime, Table};
 
 impl<'py> FromPyObject<'_, 'py> for Kind {
     type Error = PyErr;
@@ -22,84 +21,6 @@ impl<'py> FromPyObject<'_, 'py> for Kind {
             other => unknown("kind", other),
         }
     }
-}
-
-/// Low, high, spread, diversity, typical value and knots.
-type SummaryTuple<'py> = (f64, f64, f64, f64, f64, Bound<'py, PyArray1<f64>>);
-/// Cells, their counts, the kind and the clip quantile.
-type ColumnTuple<'py> =
-    (PyReadonlyArray1<'py, f64>, Option<PyReadonlyArray1<'py, f64>>, Kind, Option<f64>);
-
-#[pyfunction]
-pub fn summarize<'py>(
-    py: Python<'py>,
-    columns: Vec<ColumnTuple<'py>>,
-    bins: usize,
-    job: &Job,
-) -> PyResult<Vec<SummaryTuple<'py>>> {
-    let mut slices = Vec::new();
-    for (cells, counts, kind, clip_quantile) in &columns {
-        let counts = counts.as_ref().map(|counts| counts.as_slice()).transpose()?;
-        slices.push(Observations {
-            cells: cells.as_slice()?,
-            counts,
-            kind: *kind,
-            clip_quantile: *clip_quantile,
-        });
-    }
-    let summaries = job.run(py, |runtime| statistics::summarize(&slices, bins, runtime))?;
-    let tuples = summaries
-        .into_iter()
-        .map(|s| (s.low, s.high, s.spread, s.diversity, s.typical, s.knots.into_pyarray(py)));
-    Ok(tuples.collect())
-}
-
-/// The five fields of a group summary, each by group and column.
-#[pyfunction]
-pub fn summarize_groups<'py>(
-    cells: Cells<'py>,
-    kinds: Vec<Kind>,
-    labels: PyReadonlyArray1<i64>,
-    job: &Job,
-) -> PyResult<Bound<'py, PyArray3<f64>>> {
-    let (rows, labels) = (table(&cells)?, labels.as_slice()?);
-    let found =
-        job.run(cells.py(), |runtime| statistics::summarize_groups(rows, &kinds, labels, runtime))?;
-    let shape = (5, found.first().map_or(0, Vec::len), found.len());
-    let fields = Array3::from_shape_fn(shape, |(field, group, column)| {
-        let s = found[column][group];
-        [s.tightening, s.value, s.overall_value, s.share, s.overall_share][field]
-    });
-    Ok(fields.into_pyarray(cells.py()))
-}
-
-#[pyfunction]
-pub fn association(cells: Cells, kinds: Vec<Kind>, job: &Job) -> PyResult<Vec<f64>> {
-    let rows = table(&cells)?;
-    job.run(cells.py(), |runtime| statistics::association(rows, &kinds, runtime))
-}
-
-/// `factors` are the weights of the scheme "given", or the emphasis of "balanced".
-#[pyfunction]
-pub fn weigh(
-    scheme: &str,
-    columns: Vec<(Kind, f64, f64)>,
-    min_diversity: f64,
-    factors: Option<Vec<f64>>,
-) -> PyResult<Vec<f64>> {
-    let weighting = match scheme {
-        "equal" => Weighting::Equal,
-        "type_balanced" => Weighting::TypeBalanced,
-        "balanced" => Weighting::Balanced { min_diversity, emphasis: factors },
-        "given" => Weighting::Given(factors.unwrap_or_default()),
-        other => return unknown("weighting", other),
-    };
-    Ok(statistics::weigh(&weighting, &columns)?)
-}
-
-#[pyfunction]
-pub fn filled_cells<'py>(cells: Cells<'py>) -> PyResult<Bound<'py, PyArray1<u32>>> {
-    Ok(table(&cells)?.filled_cells().into_pyarray(cells.py()))
 }
 
 #[pyclass(frozen, module = "mixdist._core")]
@@ -165,4 +86,8 @@ impl Metric {
             }
         }
     }
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<Metric>()
 }

@@ -6,6 +6,7 @@ mod job;
 mod levels;
 mod metric;
 mod neighbors;
+mod statistics;
 
 use numpy::{Element, PyArray2, PyArrayMethods, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
@@ -54,25 +55,15 @@ fn output<'py, T: Element>(
 }
 
 #[pymodule]
-mod _core {
-    #[pymodule_export]
-    use super::cluster::{fit_clusters, predict_clusters, silhouette, transform_clusters};
-    #[pymodule_export]
-    use super::embedding::{Embedding, Projection};
-    #[pymodule_export]
-    use super::job::{Job, cores, ensure_memory, simd_levels};
-    #[pymodule_export]
-    use super::levels::{factorize, factorize_text};
-    #[pymodule_export]
-    use super::metric::{Metric, association, filled_cells, summarize, summarize_groups, weigh};
-    #[pymodule_export]
-    use super::neighbors::{BallTree, Searcher, merge_nearest, own_graph};
-
-    #[pymodule_export]
-    const MAX_BINS: usize = crate::embedding::MAX_BINS;
-    #[pymodule_export]
-    const MAX_ROWS: usize = crate::table::MAX_ROWS;
-    #[pymodule_export]
-    #[expect(non_upper_case_globals)]
-    const __version__: &str = env!("CARGO_PKG_VERSION");
+fn _core(module: &Bound<PyModule>) -> PyResult<()> {
+    cluster::register(module)?;
+    embedding::register(module)?;
+    job::register(module)?;
+    levels::register(module)?;
+    metric::register(module)?;
+    neighbors::register(module)?;
+    statistics::register(module)?;
+    module.add("MAX_BINS", crate::embedding::MAX_BINS)?;
+    module.add("MAX_ROWS", crate::table::MAX_ROWS)?;
+    module.add("__version__", env!("CARGO_PKG_VERSION"))
 }

@@ -2,6 +2,7 @@
 
 mod association;
 mod distribution;
+mod groups;
 mod summary;
 mod text;
 mod weights;
@@ -10,12 +11,13 @@ use ndarray::ArrayView2;
 
 pub use association::association;
 pub(crate) use distribution::Distribution;
-pub use summary::{GroupSummary, Observations, Summary, summarize, summarize_groups};
+pub use groups::{GroupSummary, summarize_groups};
+pub use summary::{Observations, Summary, summarize};
 pub use text::{Text, factorize};
 pub use weights::{Weighting, weigh};
 
 use crate::error::require;
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 /// The most rows that a table may have: row numbers are 32 bits wide.
 pub const MAX_ROWS: usize = i32::MAX as usize;
@@ -83,14 +85,14 @@ impl<'a> Table<'a> {
     }
 
     /// The number of filled cells in each row.
-    pub fn filled_cells(&self) -> Vec<u32> {
-        let mut filled = vec![0; self.rows];
+    pub fn filled_cells(&self) -> Result<Vec<u32>> {
+        let mut filled = memory::zeroed(self.rows)?;
         for column in 0..self.columns {
             for (count, cell) in filled.iter_mut().zip(self.column(column)) {
                 *count += u32::from(!cell.is_nan());
             }
         }
-        filled
+        Ok(filled)
     }
 
     pub(crate) fn require_columns(&self, expected: usize) -> Result<()> {
@@ -106,8 +108,9 @@ pub(crate) fn rows_by_label(labels: &[i64], rows: usize) -> Result<Vec<Vec<u32>>
     require!(given == rows, "{given} labels for {rows} rows");
     let groups = labels.iter().max().map_or(0, |&last| last.max(-1) as i128 + 1);
     require!(groups <= rows as i128, "labels must be numbered from 0");
-    let mut members = vec![Vec::new(); groups as usize];
+    let mut members = memory::filled(Vec::new(), groups as usize)?;
     for (row, &label) in labels.iter().enumerate().filter(|(_, label)| **label >= 0) {
+        memory::reserve(&mut members[label as usize], 1)?;
         members[label as usize].push(row as u32);
     }
     Ok(members)

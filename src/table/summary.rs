@@ -1,6 +1,6 @@
-//! What fitting learns about a column, over the whole table or within groups of rows.
+//! What fitting learns about a column.
 
-use super::{Distribution, Kind, Table, rows_by_label};
+use super::{Distribution, Kind};
 use crate::error::require;
 use crate::{Result, Runtime};
 
@@ -15,17 +15,32 @@ pub struct Observations<'a> {
     pub kind: Kind,
     /// Winsorise a numeric column to this inner quantile and its mirror.
     pub clip_quantile: Option<f64>,
+    /// The ends of the range, if they are not to be those of the cells.
+    pub span: Option<(f64, f64)>,
+    /// The range of a constant column.
+    pub unit: f64,
+}
+
+impl<'a> Observations<'a> {
+    /// Cells that stand for one row each, and are taken as they are.
+    pub fn new(cells: &'a [f64], kind: Kind) -> Self {
+        Self { cells, counts: None, kind, clip_quantile: None, span: None, unit: 1.0 }
+    }
 }
 
 /// Statistics of a column's observed cells, in its own units, after any winsorising.
 #[derive(Clone, Debug)]
 pub struct Summary {
-    /// The smallest value; NaN in an empty column.
+    /// The lower end of the range; 0 in an empty column.
     pub low: f64,
-    /// The largest value.
+    /// Its upper end.
     pub high: f64,
-    /// Gini's mean difference, or 1 − Σp² for unordered kinds.
-    pub spread: f64,
+    /// The difference that counts as 1.
+    pub range: f64,
+    /// Whether cells are to be clipped to the range.
+    pub winsorised: bool,
+    /// The mean dissimilarity of two cells: Gini's mean difference over the range, or 1 − Σp².
+    pub expected: f64,
     /// The chance that two cells differ.
     pub diversity: f64,
     /// The median or the mode.
@@ -44,7 +59,8 @@ pub fn summarize(columns: &[Observations], bins: usize, runtime: &Runtime) -> Re
 }
 
 fn summarize_one(column: &Observations, bins: usize) -> Result<Summary> {
-    let Observations { cells, counts, kind, clip_quantile } = *column;
+    let Observations { cells, counts, kind, clip_quantile, span, unit } = *column;
+    let clip_quantile = clip_quantile.filter(|_| kind == Kind::Numeric && span.is_none());
     let mut distribution = match counts {
         Some(counts) => {
             require!(counts.len() == cells.len(), "one count per cell is needed");
@@ -52,21 +68,27 @@ fn summarize_one(column: &Observations, bins: usize) -> Result<Summary> {
         }
         None => Distribution::of(cells, kind),
     };
-    if let (Kind::Numeric, Some(tail)) = (kind, clip_quantile) {
+    if let Some(tail) = clip_quantile {
         let (low, high) = (distribution.quantile(tail), distribution.quantile(1.0 - tail));
         if low < high {
             distribution = distribution.winsorised(low, high);
         }
     }
+    let values = distribution.values();
+    let ends = values.first().copied().zip(values.last().copied());
+    let (low, high) = span.or(ends).unwrap_or_default();
+    let range = if kind.is_ordered() && high > low { high - low } else { unit };
     Ok(Summary {
-        low: distribution.lower_quantile(0.0),
-        high: distribution.lower_quantile(1.0),
-        spread: distribution.spread(kind),
+        low,
+        high,
+        range,
+        winsorised: clip_quantile.is_some() && low < high,
+        expected: distribution.spread(kind) / range,
         diversity: distribution.diversity(),
         typical: distribution.typical(kind),
         knots: match kind {
             Kind::Numeric => knots(&distribution, bins),
-            _ => Vec::new(),
+            Kind::Ordinal | Kind::Nominal | Kind::Asymmetric => Vec::new(),
         },
     })
 }
@@ -93,60 +115,4 @@ fn knots(distribution: &Distribution, bins: usize) -> Vec<f64> {
         }
     }
     knots
-}
-
-/// One column within one group of rows, beside the same column over all grouped rows.
-#[derive(Clone, Copy, Debug)]
-pub struct GroupSummary {
-    /// How much smaller the mean difference of distinct pairs is within the group, in the
-    /// column's units. NaN with under two observed cells.
-    pub tightening: f64,
-    /// The group's mean, or its mode in an unordered column.
-    pub value: f64,
-    /// The overall mean, or the overall mode.
-    pub overall_value: f64,
-    /// The share of the group's cells that equal `value`.
-    pub share: f64,
-    /// The share of all cells that equal `value`.
-    pub overall_share: f64,
-}
-
-/// Summaries by column, then by label. Rows with a negative label are left out.
-pub fn summarize_groups(
-    table: Table,
-    kinds: &[Kind],
-    labels: &[i64],
-    runtime: &Runtime,
-) -> Result<Vec<Vec<GroupSummary>>> {
-    table.require_columns(kinds.len())?;
-    let groups = rows_by_label(labels, table.rows())?;
-    runtime.map(kinds.iter().enumerate(), |(column, &kind)| {
-        let cells = table.column(column);
-        let grouped: Vec<f64> = (groups.iter().flatten()).map(|&row| cells[row as usize]).collect();
-        let spread = |of: &Distribution| match of.observed() {
-            n if n < 2.0 => f64::NAN,
-            n => of.spread(kind) * (n / (n - 1.0)),
-        };
-        let centre = |of: &Distribution| match kind.is_ordered() {
-            true => of.mean(),
-            false => of.typical(kind),
-        };
-        let overall = Distribution::of(&grouped, kind);
-        let (overall_spread, overall_value) = (spread(&overall), centre(&overall));
-        let mut rest = &grouped[..];
-        let summaries = groups.iter().map(|rows| {
-            runtime.check()?;
-            let within = Distribution::of(&rest[..rows.len()], kind);
-            rest = &rest[rows.len()..];
-            let value = centre(&within);
-            Ok(GroupSummary {
-                tightening: overall_spread - spread(&within),
-                value,
-                overall_value,
-                share: within.share_of(value),
-                overall_share: overall.share_of(value),
-            })
-        });
-        summaries.collect()
-    })
 }

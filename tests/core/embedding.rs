@@ -8,11 +8,8 @@ use rand::RngExt;
 use crate::support::*;
 
 fn embed(metric: &Metric, cells: &Array2<f64>, bins: usize) -> Embedding {
-    let observe = |(position, column): (usize, &mixdist::Column)| Observations {
-        cells: table(cells).column(position),
-        counts: None,
-        kind: column.kind,
-        clip_quantile: None,
+    let observe = |(position, column): (usize, &mixdist::Column)| {
+        Observations::new(table(cells).column(position), column.kind)
     };
     let observations: Vec<_> = metric.columns().iter().enumerate().map(observe).collect();
     let summaries = summarize(&observations, bins, &Runtime::new(1)).unwrap();

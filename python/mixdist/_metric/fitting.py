@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -85,7 +85,8 @@ def fit_schema(
     read = [position for position, override in enumerate(declared) if override.kind != "ignore"]
     cells = allocate(len(read), len(frame) if counts is None else 0)
 
-    columns, observations = [], []
+    columns: list[Column] = []
+    observations: list[dict[str, Any]] = []
     for slot, position in enumerate(read):
         override = declared[position]
         count = None if counts is None else counts[position]
@@ -102,13 +103,28 @@ def fit_schema(
             )
         columns.append(column)
         observations.append(
-            (out, count, column.kind, None if override.span else settings.clip_quantile)
+            {
+                "cells": out,
+                "counts": count,
+                "kind": column.kind,
+                "clip_quantile": settings.clip_quantile,
+                "span": (column.low, column.high) if override.span else None,
+                "unit": column.unit,
+            }
         )
 
     kept, diversities = [], []
     for slot, summary in enumerate(_core.summarize(observations, settings.n_bins, job)):
         has_range = declared[read[slot]].span is not None
-        diversity = _absorb(columns[slot], summary, observations[slot][0], has_range, settings)
+        diversity = summary.pop("diversity")
+        column = columns[slot] = replace(columns[slot], **summary)
+        if column.winsorised:
+            np.clip(
+                observations[slot]["cells"],
+                column.low,
+                column.high,
+                out=observations[slot]["cells"],
+            )
         if diversity > 0 or has_range or not settings.drop_constant:
             kept.append(slot)
             diversities.append(diversity)
@@ -129,26 +145,6 @@ def fit_schema(
     ):
         column.weight = weight
     return schema, cells
-
-
-def _absorb(
-    column: Column,
-    summary: tuple[float, float, float, float, float, Floats],
-    values: Floats,
-    has_range: bool,
-    settings: Settings,
-) -> float:
-    """Puts a summary into its column, and returns the column's diversity."""
-    low, high, spread, diversity, column.typical, column.knots = summary
-    if column.ordered and not has_range and low <= high:
-        column.low, column.high = low, high
-        column.winsorised = (
-            column.kind == "numeric" and settings.clip_quantile is not None and low < high
-        )
-        if column.winsorised:
-            np.clip(values, low, high, out=values)
-    column.expected = spread / column.range if column.ordered else spread
-    return diversity
 
 
 def _without_constants(frame: Frame, columns: list[Column], kept: list[int]) -> Schema:

@@ -128,6 +128,7 @@ def _fit_numbers(column: Column, cells: Cells, span: tuple[Any, Any] | None, out
     if not math.isnan(low):
         column.low, column.high = low * column.shrink, high * column.shrink
     if span is not None:
+        column.range = column.high - column.low
         column.require_near(out)
 
 

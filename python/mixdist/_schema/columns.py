@@ -38,6 +38,7 @@ class Column:
     # What follows is on that scale.
     low: float = 0.0
     high: float = 0.0
+    range: float = 1.0
     winsorised: bool = False
     typical: float = math.nan
     knots: Floats = field(default_factory=lambda: np.empty(0))
@@ -49,10 +50,8 @@ class Column:
         return self.kind in ("numeric", "ordinal")
 
     @property
-    def range(self) -> float:
-        """The difference that counts as 1: one unit, or one day, in a constant column."""
-        if self.ordered and self.high > self.low:
-            return self.high - self.low
+    def unit(self) -> float:
+        """The range of a constant column: one unit, or one day."""
         return _DAY if self.time_axis else 1.0
 
     @cached_property

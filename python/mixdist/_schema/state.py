@@ -69,6 +69,9 @@ def schema_from_state(state: dict[str, Any]) -> Schema:
             saved["kind"] != "ordinal" or abs(saved["high"] - saved["low"]) < 2**31, "levels"
         )
         hash(tuple(saved["levels"]))
-        return Column(header.labels[saved["position"]], **saved)
+        column = Column(header.labels[saved["position"]], **saved)
+        varies = column.ordered and column.high > column.low
+        column.range = column.high - column.low if varies else column.unit
+        return column
 
     return Schema(header, [*map(column, state["columns"])], [*map(column, state["dropped"])])

@@ -4,11 +4,13 @@
 //! order, with no fused multiply-add, and rounding is monotone: so a vector loop that keeps the
 //! order gives the same bits, and one that is fed smaller costs gives an exact lower bound.
 
+mod fit;
+
 use ndarray::Array2;
 
+use crate::Result;
 use crate::error::require;
-use crate::table::{Kind, Observations, Table, Weighting, summarize, weigh};
-use crate::{Result, Runtime};
+use crate::table::{Kind, Table};
 
 /// What a missing cell does to a pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -138,43 +140,6 @@ impl Metric {
         let terms: Vec<_> = counted.map(|(i, c)| Term::of(i, c, missing)).collect();
         require!(!terms.is_empty(), "no column has a positive weight");
         Ok(Self::of_terms(columns, terms))
-    }
-
-    /// Takes ranges and weights from `table`. A constant column gets the range 1.
-    pub fn fit(
-        table: Table,
-        kinds: &[Kind],
-        weighting: &Weighting,
-        missing: Missing,
-        runtime: &Runtime,
-    ) -> Result<Self> {
-        table.require_columns(kinds.len())?;
-        let observe = |(position, &kind)| Observations {
-            cells: table.column(position),
-            counts: None,
-            kind,
-            clip_quantile: None,
-        };
-        let observations: Vec<_> = kinds.iter().enumerate().map(observe).collect();
-        let fitted =
-            summarize(&observations, 1, runtime)?.into_iter().zip(kinds).map(|(summary, &kind)| {
-                let varies = kind.is_ordered() && summary.high > summary.low;
-                let range = if varies { summary.high - summary.low } else { 1.0 };
-                let column = Column {
-                    kind,
-                    weight: 0.0,
-                    low: if summary.low.is_nan() { 0.0 } else { summary.low },
-                    range,
-                    levels: if kind.is_ordered() { 0 } else { summary.high as u32 as usize + 1 },
-                    expected: summary.spread / range,
-                };
-                (column, (kind, column.expected, summary.diversity))
-            });
-        let (mut columns, statistics): (Vec<_>, Vec<_>) = fitted.unzip();
-        for (column, weight) in columns.iter_mut().zip(weigh(weighting, &statistics)?) {
-            column.weight = weight;
-        }
-        Self::new(columns, missing)
     }
 
     fn of_terms(columns: Vec<Column>, mut terms: Vec<Term>) -> Self {

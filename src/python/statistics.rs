@@ -1,0 +1,121 @@
+//! Column statistics and weights.
+
+use ndarray::Array3;
+use numpy::{IntoPyArray, PyArray1, PyArray3, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use super::job::Job;
+use super::{Cells, table, unknown};
+use crate::table::{self as statistics, Observations};
+use crate::{Kind, Weighting};
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Observed<'py> {
+    cells: PyReadonlyArray1<'py, f64>,
+    counts: Option<PyReadonlyArray1<'py, f64>>,
+    kind: Kind,
+    clip_quantile: Option<f64>,
+    span: Option<(f64, f64)>,
+    unit: f64,
+}
+
+#[derive(IntoPyObject)]
+pub struct Summary<'py> {
+    low: f64,
+    high: f64,
+    range: f64,
+    winsorised: bool,
+    expected: f64,
+    diversity: f64,
+    typical: f64,
+    knots: Bound<'py, PyArray1<f64>>,
+}
+
+#[pyfunction]
+pub fn summarize<'py>(
+    py: Python<'py>,
+    columns: Vec<Observed<'py>>,
+    bins: usize,
+    job: &Job,
+) -> PyResult<Vec<Summary<'py>>> {
+    let mut slices = Vec::new();
+    for column in &columns {
+        slices.push(Observations {
+            cells: column.cells.as_slice()?,
+            counts: column.counts.as_ref().map(|counts| counts.as_slice()).transpose()?,
+            kind: column.kind,
+            clip_quantile: column.clip_quantile,
+            span: column.span,
+            unit: column.unit,
+        });
+    }
+    let summaries = job.run(py, |runtime| statistics::summarize(&slices, bins, runtime))?;
+    let summaries = summaries.into_iter().map(|found| Summary {
+        low: found.low,
+        high: found.high,
+        range: found.range,
+        winsorised: found.winsorised,
+        expected: found.expected,
+        diversity: found.diversity,
+        typical: found.typical,
+        knots: found.knots.into_pyarray(py),
+    });
+    Ok(summaries.collect())
+}
+
+/// The five fields of a group summary, each by group and column.
+#[pyfunction]
+pub fn summarize_groups<'py>(
+    cells: Cells<'py>,
+    kinds: Vec<Kind>,
+    labels: PyReadonlyArray1<i64>,
+    job: &Job,
+) -> PyResult<Bound<'py, PyArray3<f64>>> {
+    let (rows, labels) = (table(&cells)?, labels.as_slice()?);
+    let found =
+        job.run(cells.py(), |runtime| statistics::summarize_groups(rows, &kinds, labels, runtime))?;
+    let shape = (5, found.first().map_or(0, Vec::len), found.len());
+    let fields = Array3::from_shape_fn(shape, |(field, group, column)| {
+        let s = found[column][group];
+        [s.tightening, s.value, s.overall_value, s.share, s.overall_share][field]
+    });
+    Ok(fields.into_pyarray(cells.py()))
+}
+
+#[pyfunction]
+pub fn association(cells: Cells, kinds: Vec<Kind>, job: &Job) -> PyResult<Vec<f64>> {
+    let rows = table(&cells)?;
+    job.run(cells.py(), |runtime| statistics::association(rows, &kinds, runtime))
+}
+
+/// `factors` are the weights of the scheme "given", or the emphasis of "balanced".
+#[pyfunction]
+pub fn weigh(
+    scheme: &str,
+    columns: Vec<(Kind, f64, f64)>,
+    min_diversity: f64,
+    factors: Option<Vec<f64>>,
+) -> PyResult<Vec<f64>> {
+    let weighting = match scheme {
+        "equal" => Weighting::Equal,
+        "type_balanced" => Weighting::TypeBalanced,
+        "balanced" => Weighting::Balanced { min_diversity, emphasis: factors },
+        "given" => Weighting::Given(factors.unwrap_or_default()),
+        other => return unknown("weighting", other),
+    };
+    Ok(statistics::weigh(&weighting, &columns)?)
+}
+
+#[pyfunction]
+pub fn filled_cells<'py>(cells: Cells<'py>) -> PyResult<Bound<'py, PyArray1<u32>>> {
+    Ok(table(&cells)?.filled_cells()?.into_pyarray(cells.py()))
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(association, module)?)?;
+    module.add_function(wrap_pyfunction!(filled_cells, module)?)?;
+    module.add_function(wrap_pyfunction!(summarize, module)?)?;
+    module.add_function(wrap_pyfunction!(summarize_groups, module)?)?;
+    module.add_function(wrap_pyfunction!(weigh, module)?)
+}
