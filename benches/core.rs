@@ -3,8 +3,8 @@
 use criterion::{Criterion, criterion_group, criterion_main};
 use mixdist::cluster::{Bandwidth, Data, Gamma, Method, Options, Seeding, cluster, silhouette};
 use mixdist::embedding::{Embedding, Projection};
-use mixdist::neighbors::{BallTree, Queries, Search, Strategy};
-use mixdist::{Kind, Metric, Missing, Runtime, Table, Weighting, pairwise};
+use mixdist::neighbors::{BallTree, Index, Queries, Strategy};
+use mixdist::{Kind, Metric, Missing, Runtime, Table, Weighting, pairwise_into};
 use ndarray::Array2;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -37,7 +37,8 @@ fn distances(criterion: &mut Criterion) {
         let (table, metric) = fit(&cells);
         let mut out = Array2::<f64>::zeros((4_000, 4_000));
         criterion.bench_function(&format!("pairwise/4k/{name}"), |bencher| {
-            bencher.iter(|| pairwise(&metric, table, table, out.view_mut(), &runtime).unwrap());
+            bencher
+                .iter(|| pairwise_into(&metric, table, table, out.view_mut(), &runtime).unwrap());
         });
     }
     let cells = blobs(100_000, 0.0);
@@ -47,30 +48,15 @@ fn distances(criterion: &mut Criterion) {
 fn neighbors(criterion: &mut Criterion) {
     let (cells, runtime) = (blobs(20_000, 0.0), Runtime::default());
     let (table, metric) = fit(&cells);
-    let (mut distances, mut indices) = (Array2::zeros((20_000, 10)), Array2::zeros((20_000, 10)));
-    for strategy in [Strategy::Scan, Strategy::Sweep, Strategy::Walk] {
-        let search = Search { strategy, ..Search::new(&metric, table) };
+    for strategy in [Strategy::Scan, Strategy::Auto] {
+        let index = || Index::new(&metric, table).unwrap().with_strategy(strategy);
         criterion.bench_function(&format!("nearest/20k/{strategy:?}"), |bencher| {
-            bencher.iter(|| {
-                search
-                    .nearest(
-                        Queries::own(table),
-                        None,
-                        distances.view_mut(),
-                        indices.view_mut(),
-                        &runtime,
-                    )
-                    .unwrap()
-            });
+            bencher.iter(|| index().nearest(Queries::own(table), 10, &runtime).unwrap());
         });
     }
     criterion.bench_function("ball_tree/20k", |bencher| {
-        bencher.iter(|| {
-            BallTree::new(table, &runtime)
-                .unwrap()
-                .nearest(table, distances.view_mut(), indices.view_mut(), &runtime)
-                .unwrap()
-        });
+        bencher
+            .iter(|| BallTree::new(table, &runtime).unwrap().nearest(table, 10, &runtime).unwrap());
     });
 }
 

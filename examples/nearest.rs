@@ -1,8 +1,8 @@
 //! The crate without Python: `cargo run --example nearest`.
 
-use mixdist::neighbors::{Queries, Search};
+use mixdist::neighbors::{Index, Neighbors, Queries};
 use mixdist::{Kind, Metric, Missing, Runtime, Table, Weighting};
-use ndarray::{Array2, array};
+use ndarray::array;
 
 fn main() -> mixdist::Result<()> {
     // One line per column: age, monthly spend, and the plan as a level code. NaN is a gap.
@@ -16,16 +16,8 @@ fn main() -> mixdist::Result<()> {
     let kinds = [Kind::Numeric, Kind::Numeric, Kind::Nominal];
     let metric = Metric::fit(table, &kinds, &Weighting::Equal, Missing::Skip, &runtime)?;
 
-    let shape = (table.rows(), 2);
-    let (mut distances, mut indices) = (Array2::zeros(shape), Array2::zeros(shape));
-    let search = Search::new(&metric, table);
-    search.nearest(
-        Queries::own(table),
-        None,
-        distances.view_mut(),
-        indices.view_mut(),
-        &runtime,
-    )?;
+    let Neighbors { distances, indices, .. } =
+        Index::new(&metric, table)?.nearest(Queries::own(table), 2, &runtime)?;
     for row in 0..table.rows() {
         println!("row {row}: rows {} at {:.3}", indices.row(row), distances.row(row));
     }

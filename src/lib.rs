@@ -2,7 +2,7 @@
 //! numbers and categories.
 //!
 //! Wrap the cells in a [`Table`], fit a [`Metric`], and pass both to [`pairwise`],
-//! [`neighbors::Search`], [`embedding::Embedding`] or [`cluster`]. A [`Runtime`] says how many
+//! [`neighbors::Index`], [`embedding::Embedding`] or [`cluster`]. A [`Runtime`] says how many
 //! threads a call may use.
 //!
 //! ```
@@ -12,7 +12,7 @@
 //! let table = Table::new(cells.view())?;
 //! let kinds = [Kind::Numeric, Kind::Nominal];
 //! let metric = Metric::fit(table, &kinds, &Weighting::Equal, Missing::Skip, &Runtime::default())?;
-//! assert_eq!(metric.between(table, 0, table, 1), 0.25);
+//! assert_eq!(metric.between(table, 0, table, 1)?, 0.25);
 //! # Ok::<(), mixdist::Error>(())
 //! ```
 
@@ -28,10 +28,11 @@ mod pairwise;
 mod python;
 mod runtime;
 pub mod table;
+mod tree;
 
 pub use error::{Error, Result};
 pub use kernel::{Level, Real, simd_levels};
 pub use metric::{Column, Metric, Missing};
-pub use pairwise::{condensed, pairwise};
+pub use pairwise::{condensed, condensed_into, pairwise, pairwise_into};
 pub use runtime::{Runtime, Watcher};
 pub use table::{Kind, Table, Weighting};

@@ -1,12 +1,13 @@
-//! Distance matrices. They are bound by writing the output, so the caller allocates it.
+//! Distance matrices. They are bound by writing the output, so a caller can bring its own.
 
-use ndarray::ArrayViewMut2;
+use ndarray::{Array2, ArrayViewMut2};
 
 use crate::error::require;
 use crate::kernel::strips::Tile;
 use crate::kernel::{Real, dispatch};
+use crate::metric::zeros;
 use crate::runtime::chunks;
-use crate::{Error, Metric, Result, Runtime, Table};
+use crate::{Error, Metric, Result, Runtime, Table, memory};
 
 /// Rows of output per task: enough to repay packing each tile, and to keep two threads from
 /// faulting in the same huge page.
@@ -14,8 +15,50 @@ const BATCH: usize = 128;
 /// Cell comparisons below which a second thread costs more than it gives.
 const WORTH_A_THREAD: usize = 1 << 19;
 
-/// Writes the distance of each row of `queries` to each row of `reference`.
-pub fn pairwise<T: Real>(
+/// The distance of each row of `queries` to each row of `reference`.
+///
+/// ```
+/// use mixdist::{Kind, Metric, Missing, Runtime, Table, Weighting, condensed, pairwise};
+///
+/// let (cells, runtime) = (ndarray::array![[0.0, 1.0, 4.0]], Runtime::default());
+/// let table = Table::new(cells.view())?;
+/// let metric = Metric::fit(table, &[Kind::Numeric], &Weighting::Equal, Missing::Skip, &runtime)?;
+/// assert_eq!(pairwise(&metric, table, table, &runtime)?[[2, 1]], 0.75);
+/// assert_eq!(condensed(&metric, table, &runtime)?, [0.25, 1.0, 0.75]);
+/// # Ok::<(), mixdist::Error>(())
+/// ```
+pub fn pairwise(
+    metric: &Metric,
+    queries: Table,
+    reference: Table,
+    runtime: &Runtime,
+) -> Result<Array2<f64>> {
+    let shape = (queries.rows(), reference.rows());
+    ensure_room(shape.0 * shape.1)?;
+    let mut out = zeros(shape)?;
+    pairwise_into(metric, queries, reference, out.view_mut(), runtime)?;
+    Ok(out)
+}
+
+/// The distances above the diagonal, row after row.
+pub fn condensed(metric: &Metric, table: Table, runtime: &Runtime) -> Result<Vec<f64>> {
+    ensure_room(pairs(table))?;
+    let mut out = memory::zeroed(pairs(table))?;
+    condensed_into(metric, table, &mut out, runtime)?;
+    Ok(out)
+}
+
+fn ensure_room(distances: usize) -> Result<()> {
+    let what = format!("{distances} distances");
+    memory::ensure(8.0 * distances as f64, &what, "ask for fewer rows at a time")
+}
+
+fn pairs(table: Table) -> usize {
+    table.rows() * table.rows().saturating_sub(1) / 2
+}
+
+/// [`pairwise`], written to an array of either float type.
+pub fn pairwise_into<T: Real>(
     metric: &Metric,
     queries: Table,
     reference: Table,
@@ -26,22 +69,22 @@ pub fn pairwise<T: Real>(
     require!(out.dim() == shape, "the output must have the shape {shape:?}");
     let out = out.into_slice();
     let out = out.ok_or_else(|| Error::Invalid("the output must be contiguous".into()))?;
-    let lines = out.chunks_mut(reference.rows().max(1)).collect();
+    let lines = memory::collect(out.chunks_mut(reference.rows().max(1)))?;
     fill(metric, queries, reference, lines, runtime)
 }
 
-/// Writes the distances above the diagonal, row after row, as SciPy's `pdist` does.
-pub fn condensed<T: Real>(
+/// [`condensed`], written to a slice of either float type.
+pub fn condensed_into<T: Real>(
     metric: &Metric,
     table: Table,
     mut out: &mut [T],
     runtime: &Runtime,
 ) -> Result<()> {
-    let pairs = table.rows() * table.rows().saturating_sub(1) / 2;
+    let pairs = pairs(table);
     require!(out.len() == pairs, "the output must have {pairs} values");
     let lengths = (1..table.rows()).rev();
     let lines = lengths.filter_map(|length| out.split_off_mut(..length));
-    fill(metric, table, table, lines.collect(), runtime)
+    fill(metric, table, table, memory::collect(lines)?, runtime)
 }
 
 /// Line `i` gets the distances of query `i` to as many of the last reference rows as it holds.

@@ -110,7 +110,7 @@ impl Extents {
     fn least_cost<S: Simd>(&self, simd: S, vector: usize, term: &Term, value: f64) -> f64x8<S> {
         match term.rule {
             Rule::Difference => self.outside(simd, vector, value) * term.cost,
-            _ => (self.lacks(simd, vector, value))
+            Rule::Equality | Rule::Presence => (self.lacks(simd, vector, value))
                 .select(f64x8::splat(simd, term.cost), f64x8::splat(simd, 0.0)),
         }
     }
@@ -168,7 +168,7 @@ pub fn any_bounds<S: Simd>(
     let (mut costs, mut weights) = ([zero; VECTORS], [zero; VECTORS]);
     for ((term, &value), extents) in terms.iter().zip(query).zip(node) {
         let (gap_cost, gap_weight) = (zero + term.gap_cost, zero + term.gap_weight);
-        let absent = term.rule == Rule::Presence && value == 0.0;
+        let absent = term.is_absence(value);
         for (vector, (cost, weight)) in costs.iter_mut().zip(&mut weights).enumerate() {
             if value.is_nan() {
                 *cost += gap_cost;

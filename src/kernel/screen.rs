@@ -63,7 +63,7 @@ impl Screen {
             lost_to_gap: (term.weight - term.gap_weight) * steps_per_cost,
             lost_to_absence: match term.rule {
                 Rule::Presence => term.weight * steps_per_cost,
-                _ => 0.0,
+                Rule::Difference | Rule::Equality => 0.0,
             },
         });
         Self { scales: scales.collect(), differences: metric.differences(), steps_per_cost }

@@ -107,13 +107,16 @@ fn plain_distances<S: Simd>(
     let mut costs = [f64x8::splat(simd, 0.0); VECTORS];
     for ((term, &value), cells) in metric.terms().iter().zip(query).zip(strip) {
         let cells = load(simd, &cells.0);
-        if term.rule == Rule::Difference {
-            for (cost, cell) in costs.iter_mut().zip(cells) {
-                *cost += (cell - value).abs() * term.cost;
+        match term.rule {
+            Rule::Difference => {
+                for (cost, cell) in costs.iter_mut().zip(cells) {
+                    *cost += (cell - value).abs() * term.cost;
+                }
             }
-        } else {
-            for (cost, cell) in costs.iter_mut().zip(cells) {
-                *cost = cell.simd_eq(value).select(*cost, *cost + term.cost);
+            Rule::Equality | Rule::Presence => {
+                for (cost, cell) in costs.iter_mut().zip(cells) {
+                    *cost = cell.simd_eq(value).select(*cost, *cost + term.cost);
+                }
             }
         }
     }
@@ -129,21 +132,23 @@ fn any_distances<S: Simd>(simd: S, metric: &Metric, query: &[f64], strip: &[Stri
     let (mut costs, mut weights) = ([zero; VECTORS], [zero; VECTORS]);
     for ((term, &value), cells) in metric.terms().iter().zip(query).zip(strip) {
         let sums = costs.iter_mut().zip(&mut weights).zip(load(simd, &cells.0));
-        let comparable = !value.is_nan();
-        if comparable && term.rule == Rule::Difference {
-            for ((cost, weight), cell) in sums {
-                let observed = cell.simd_eq(cell);
-                *cost = observed.select(*cost + (cell - value).abs() * term.cost, *cost);
-                *weight = observed.select(*weight + term.weight, *weight);
+        match term.rule {
+            Rule::Difference | Rule::Equality | Rule::Presence if value.is_nan() => {}
+            Rule::Difference => {
+                for ((cost, weight), cell) in sums {
+                    let observed = cell.simd_eq(cell);
+                    *cost = observed.select(*cost + (cell - value).abs() * term.cost, *cost);
+                    *weight = observed.select(*weight + term.weight, *weight);
+                }
             }
-        } else if comparable {
-            // Two absences are skipped by comparing with a value that only presence exceeds.
-            let absent = term.rule == Rule::Presence && value == 0.0;
-            let floor = if absent { 0.0 } else { f64::NEG_INFINITY };
-            for ((cost, weight), cell) in sums {
-                let differs = cell.simd_lt(value) | cell.simd_gt(value);
-                *cost = differs.select(*cost + term.cost, *cost);
-                *weight = cell.simd_gt(floor).select(*weight + term.weight, *weight);
+            Rule::Equality | Rule::Presence => {
+                // Two absences are skipped by comparing with a value that only presence exceeds.
+                let floor = if term.is_absence(value) { 0.0 } else { f64::NEG_INFINITY };
+                for ((cost, weight), cell) in sums {
+                    let differs = cell.simd_lt(value) | cell.simd_gt(value);
+                    *cost = differs.select(*cost + term.cost, *cost);
+                    *weight = cell.simd_gt(floor).select(*weight + term.weight, *weight);
+                }
             }
         }
         // Under Gower's rule a gap adds nothing.

@@ -8,9 +8,9 @@ mod fit;
 
 use ndarray::Array2;
 
-use crate::Result;
 use crate::error::require;
 use crate::table::{Kind, Table};
+use crate::{Result, memory};
 
 /// What a missing cell does to a pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +44,26 @@ pub(crate) enum Rule {
     Difference,
     Equality,
     Presence,
+}
+
+impl Rule {
+    /// Whether cells that lie closer cost less.
+    #[inline(always)]
+    pub fn is_ordered(self) -> bool {
+        match self {
+            Rule::Difference => true,
+            Rule::Equality | Rule::Presence => false,
+        }
+    }
+
+    /// Whether two observed cells always add the term's weight to the denominator.
+    #[inline(always)]
+    pub fn always_counts(self) -> bool {
+        match self {
+            Rule::Difference | Rule::Equality => true,
+            Rule::Presence => false,
+        }
+    }
 }
 
 /// One column's part in the two sums.
@@ -89,6 +109,12 @@ impl Term {
             gap_cost: f64::INFINITY,
             gap_weight: 0.0,
         }
+    }
+
+    /// Whether the term drops out of a pair in which both cells are this one.
+    #[inline(always)]
+    pub fn is_absence(&self, cell: f64) -> bool {
+        !self.rule.always_counts() && cell == 0.0
     }
 
     /// The cost and the weight of a pair of cells.
@@ -145,7 +171,7 @@ impl Metric {
     fn of_terms(columns: Vec<Column>, mut terms: Vec<Term>) -> Self {
         terms.sort_by_key(|term| term.rule);
         Self {
-            differences: terms.partition_point(|term| term.rule == Rule::Difference),
+            differences: terms.partition_point(|term| term.rule.is_ordered()),
             total_weight: terms.iter().fold(0.0, |sum, term| sum + term.weight),
             columns,
             terms,
@@ -167,10 +193,14 @@ impl Metric {
     }
 
     /// The distance of two rows; NaN if they have no column in common.
-    pub fn between(&self, a: Table, row_a: usize, b: Table, row_b: usize) -> f64 {
+    pub fn between(&self, a: Table, row_a: usize, b: Table, row_b: usize) -> Result<f64> {
+        for (table, row) in [(a, row_a), (b, row_b)] {
+            self.require_fit(table)?;
+            require!(row < table.rows(), "no row {row} in a table of {}", table.rows());
+        }
         let a: Vec<f64> = self.cells(a, row_a).collect();
         let b: Vec<f64> = self.cells(b, row_b).collect();
-        self.distance(&a, &b)
+        Ok(self.distance(&a, &b))
     }
 
     /// Each column's part of the distance between the rows of `a` and `b` that stand side by
@@ -180,8 +210,8 @@ impl Metric {
         self.require_fit(b)?;
         let (rows, other) = (a.rows(), b.rows());
         require!(rows == other, "the tables have {rows} and {other} rows");
-        let mut parts = Array2::zeros((a.columns(), rows));
-        let mut weights = ndarray::Array1::zeros(rows);
+        let mut parts = zeros((a.columns(), rows))?;
+        let mut weights = ndarray::Array1::from(memory::zeroed::<f64>(rows)?);
         for term in &self.terms {
             let pairs = a.column(term.column).iter().zip(b.column(term.column));
             let sums = parts.row_mut(term.column).into_iter().zip(&mut weights);
@@ -236,7 +266,7 @@ impl Metric {
     /// those of any number of rows.
     #[inline(always)]
     pub(crate) fn is_plain(&self, cells: &[f64]) -> bool {
-        let has_presence = self.terms.last().is_some_and(|t| t.rule == Rule::Presence);
+        let has_presence = self.terms.last().is_some_and(|t| !t.rule.always_counts());
         !cells.iter().fold(has_presence, |odd, cell| odd | cell.is_nan())
     }
 
@@ -271,4 +301,10 @@ impl Metric {
         }
         costs / self.total_weight
     }
+}
+
+/// `Array2::zeros`, which can fail.
+pub(crate) fn zeros<T: bytemuck::Zeroable>(shape: (usize, usize)) -> Result<Array2<T>> {
+    let values = memory::zeroed(shape.0.saturating_mul(shape.1))?;
+    Array2::from_shape_vec(shape, values).map_err(|error| crate::Error::Invalid(error.to_string()))
 }

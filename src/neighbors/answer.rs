@@ -1,80 +1,11 @@
 //! Runs a finder over batches of queries, on all threads, and lays the answers out.
 
-use ndarray::ArrayViewMut2;
+use ndarray::{Array2, ArrayViewMut2};
 
-use super::collect::{Collector, NO_ROW, Nearest};
 use crate::error::require;
-use crate::{Error, Result, Runtime, Table};
-
-/// Queries that are searched together, and share whatever they bring into the cache.
-pub const BATCH: usize = 64;
-/// Queries tried beforehand, to choose a method or to estimate the size of the answer.
-pub const TRIAL_QUERIES: usize = 24;
-
-/// The rows to find neighbours for.
-#[derive(Clone, Copy, Debug)]
-pub struct Queries<'a> {
-    /// Their cells.
-    pub table: Table<'a>,
-    /// Whether they are the searched rows themselves, each of which is then left out of its
-    /// own answer.
-    pub own: bool,
-}
-
-impl<'a> Queries<'a> {
-    /// Rows from outside the searched table.
-    pub fn new(table: Table<'a>) -> Self {
-        Self { table, own: false }
-    }
-
-    /// The searched table itself.
-    pub fn own(table: Table<'a>) -> Self {
-        Self { table, own: true }
-    }
-
-    pub(super) fn excluded(&self, row: u32) -> u32 {
-        if self.own { row } else { NO_ROW }
-    }
-}
-
-/// Counters that show how much a search pruned, without a clock.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Work {
-    /// Nodes whose children were bounded.
-    pub nodes: usize,
-    /// Leaves whose rows were screened.
-    pub leaves: usize,
-    /// Exact distances computed.
-    pub distances: usize,
-}
-
-impl std::iter::Sum for Work {
-    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        parts.fold(Self::default(), |a, b| Self {
-            nodes: a.nodes + b.nodes,
-            leaves: a.leaves + b.leaves,
-            distances: a.distances + b.distances,
-        })
-    }
-}
-
-/// A way to meet every row that a collector could want.
-pub trait Finder: Sync {
-    /// The number of rows searched.
-    fn rows(&self) -> usize;
-
-    /// All query numbers, in an order that suits the cache.
-    fn order(&self, queries: Queries, runtime: &Runtime) -> Result<Vec<u32>>;
-
-    /// Fills one collector per query of the batch.
-    fn find<C: Collector>(
-        &self,
-        queries: Table,
-        batch: &[u32],
-        collectors: &mut [C],
-        runtime: &Runtime,
-    ) -> Result<Work>;
-}
+use crate::metric::zeros;
+use crate::tree::{BATCH, Collector, Finder, Nearest, Queries, Work};
+use crate::{Error, Result, Runtime, memory};
 
 /// What is asked about each query.
 pub trait Question {
@@ -96,6 +27,75 @@ pub fn task_size(finder: &impl Finder, queries: usize, runtime: &Runtime) -> usi
     let worth_a_thread = (1 << 16) / finder.rows().max(1);
     let even_share = queries.div_ceil(4 * runtime.threads());
     even_share.max(worth_a_thread).clamp(1, 4 * BATCH)
+}
+
+/// Each query's nearest rows, ascending, ties by lower row. Places that no row can fill hold
+/// infinity and −1.
+#[derive(Clone, Debug)]
+pub struct Neighbors {
+    /// Of shape (queries, k).
+    pub distances: Array2<f64>,
+    /// The rows at those distances.
+    pub indices: Array2<i64>,
+    /// What it took to find them.
+    pub work: Work,
+}
+
+impl Neighbors {
+    /// Allocates the two arrays, and has `fill` write them.
+    pub(super) fn filled_by(
+        shape: (usize, usize),
+        fill: impl FnOnce(ArrayViewMut2<f64>, ArrayViewMut2<i64>) -> Result<Work>,
+    ) -> Result<Self> {
+        Self::ensure_room(shape)?;
+        let (mut distances, mut indices) = (zeros(shape)?, zeros(shape)?);
+        let work = fill(distances.view_mut(), indices.view_mut())?;
+        Ok(Self { distances, indices, work })
+    }
+
+    pub(crate) fn ensure_room((queries, k): (usize, usize)) -> Result<()> {
+        let what = format!("{k} neighbours for each of {queries} rows");
+        memory::ensure(16.0 * queries as f64 * k as f64, &what, "ask for fewer at a time")
+    }
+}
+
+/// Any collector per query, and what is made of it once it is full.
+pub struct Custom<Start, Finish> {
+    pub start: Start,
+    pub finish: Finish,
+}
+
+impl<C, T, Start, Finish> Question for Custom<Start, Finish>
+where
+    C: Collector,
+    T: Send,
+    Start: Fn(u32) -> C + Sync,
+    Finish: Fn(u32, C) -> Result<T> + Sync,
+{
+    type Collector = C;
+    type Answer = Vec<T>;
+
+    fn collector(&self, _: Queries, row: u32) -> C {
+        (self.start)(row)
+    }
+
+    fn answer(self, finder: &impl Finder, queries: Queries, runtime: &Runtime) -> Result<Vec<T>> {
+        let order = finder.order(queries, runtime)?;
+        let size = task_size(finder, order.len(), runtime).min(BATCH);
+        runtime.expect(order.len());
+        let answers = runtime.map(order.chunks(size), |batch| {
+            let mut collectors: Vec<C> = batch.iter().map(|&row| (self.start)(row)).collect();
+            finder.find(queries.table, batch, &mut collectors, runtime)?;
+            runtime.advance(batch.len());
+            let finished = batch.iter().zip(collectors).map(|(&row, c)| (self.finish)(row, c));
+            finished.collect::<Result<Vec<T>>>()
+        })?;
+        let mut by_row = memory::collect(order.iter().map(|_| None))?;
+        for (&row, answer) in order.iter().zip(answers.into_iter().flatten()) {
+            by_row[row as usize] = Some(answer);
+        }
+        memory::collect(by_row.into_iter().flatten())
+    }
 }
 
 /// The k nearest rows of each query, written to two arrays of shape (queries, k).

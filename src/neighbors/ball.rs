@@ -2,17 +2,17 @@
 
 use ndarray::ArrayViewMut2;
 
-use super::answer::{KNearest, Queries, Question, Work};
-use super::body::{Body, LEAVES_PER_TASK};
-use super::partition::Child;
+use super::answer::{KNearest, Neighbors, Question};
 use super::radius::{Radius, Ragged};
-use super::traversal::{Geometry, Query, Traversal};
 use crate::error::require;
 use crate::kernel::boxes::{FAN_OUT, euclidean_bounds, squared_distances};
 use crate::kernel::lanes::{Key, Lanes};
 use crate::kernel::screen::LEAF;
 use crate::kernel::strips::{STRIP, Strip};
 use crate::kernel::{Aligned, Simd};
+use crate::tree::body::{Body, LEAVES_PER_TASK};
+use crate::tree::traversal::{Geometry, Query, Traversal};
+use crate::tree::{Part, Queries, Work};
 use crate::{Column, Kind, Metric, Missing, Result, Runtime, Table};
 
 /// Squares of larger coordinates could overflow.
@@ -33,6 +33,17 @@ pub struct Ball {
 }
 
 /// An exact Euclidean index. Each node is bounded by a ball and by a box.
+///
+/// ```
+/// use mixdist::{Runtime, Table, neighbors::BallTree};
+///
+/// let (points, query) = (ndarray::array![[0.0, 3.0], [0.0, 4.0]], ndarray::array![[6.0], [8.0]]);
+/// let runtime = Runtime::default();
+/// let tree = BallTree::new(Table::new(points.view())?, &runtime)?;
+/// let nearest = tree.nearest(Table::new(query.view())?, 2, &runtime)?;
+/// assert_eq!(nearest.distances, ndarray::array![[5.0, 10.0]]);
+/// # Ok::<(), mixdist::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct BallTree {
     body: Body,
@@ -125,8 +136,15 @@ impl BallTree {
         Ok(Self { body, strips, centres, radii })
     }
 
-    /// As [`Search::nearest`](super::Search::nearest).
-    pub fn nearest<'out>(
+    /// The `k` nearest indexed points to each of `points`.
+    pub fn nearest(&self, points: Table, k: usize, runtime: &Runtime) -> Result<Neighbors> {
+        Neighbors::filled_by((points.rows(), k), |mut distances, mut indices| {
+            self.nearest_into(points, distances.view_mut(), indices.view_mut(), runtime)
+        })
+    }
+
+    /// [`Self::nearest`], written to two arrays of shape (points, k).
+    pub fn nearest_into<'out>(
         &self,
         points: Table,
         distances: ArrayViewMut2<'out, f64>,
@@ -146,7 +164,8 @@ impl BallTree {
         require!(found == needed, "a point has {found} coordinates, but the tree has {needed}");
         require_coordinates(points)?;
         let queries = Queries::new(points);
-        let traversal = Traversal::best_for(self, queries, &question, runtime)?;
+        let traversal =
+            Traversal::best_for(self, queries, |row| question.collector(queries, row), runtime)?;
         question.answer(&traversal, queries, runtime)
     }
 
@@ -157,7 +176,7 @@ impl BallTree {
             let children = self.body.shape.nodes[node as usize].children().iter().rev();
             children.filter(move |_| depth <= max_depth).map(move |child| (child, depth))
         };
-        let mut pending: Vec<(&Child, usize)> = Vec::new();
+        let mut pending: Vec<(&Part, usize)> = Vec::new();
         if self.body.shape.leaves.len() > 1 {
             pending.extend(children(0, 1));
         }

@@ -5,28 +5,22 @@
 
 use ndarray::{Array2, ArrayView1};
 
-use super::{Queries, Search};
+use super::{Index, Queries};
 use crate::runtime::chunks;
 use crate::table::{Distribution, Kind};
 use crate::{Result, Runtime, Table, memory};
 
 /// Per column, values for the missing cells of `queries` in row order: the median or the mode of
 /// the `k` nearest searched rows that have the column. NaN where there is no such row.
-pub fn impute(
-    search: Search,
-    queries: Table,
-    k: usize,
-    runtime: &Runtime,
-) -> Result<Vec<Vec<f64>>> {
-    search.metric.require_fit(search.reference)?;
-    search.metric.require_fit(queries)?;
+pub fn impute(index: &Index, queries: Table, k: usize, runtime: &Runtime) -> Result<Vec<Vec<f64>>> {
+    index.metric().require_fit(queries)?;
     let filled = queries.filled_cells()?;
     let gappy: Vec<usize> =
         (0..queries.rows()).filter(|&row| (filled[row] as usize) < queries.columns()).collect();
-    let near = neighbours(search, queries, &gappy, k.saturating_mul(2).saturating_add(2), runtime)?;
+    let near = neighbours(index, queries, &gappy, k.saturating_mul(2).saturating_add(2), runtime)?;
 
-    let columns = search.metric.columns().iter().enumerate().map(|(column, fitted)| {
-        let known = search.reference.column(column);
+    let columns = index.metric().columns().iter().enumerate().map(|(column, fitted)| {
+        let known = index.reference().column(column);
         let gaps: Vec<usize> =
             (0..gappy.len()).filter(|&line| queries.cell(gappy[line], column).is_nan()).collect();
         let settled = runtime.map(chunks(gaps.len(), 1024), |part| {
@@ -39,7 +33,7 @@ pub fn impute(
         let settled = settled.concat();
         let unsettled = gaps.iter().zip(&settled).filter(|(_, value)| value.is_none());
         let unsettled: Vec<usize> = unsettled.map(|(&line, _)| gappy[line]).collect();
-        let mut retried = from_donors(search, queries, &unsettled, column, k, runtime)?.into_iter();
+        let mut retried = from_donors(index, queries, &unsettled, column, k, runtime)?.into_iter();
         Ok(settled.into_iter().filter_map(|value| value.or_else(|| retried.next())).collect())
     });
     columns.collect()
@@ -47,7 +41,7 @@ pub fn impute(
 
 /// One column's values for some rows, from a search among the rows that have it.
 fn from_donors(
-    search: Search,
+    index: &Index,
     queries: Table,
     rows: &[usize],
     column: usize,
@@ -57,38 +51,35 @@ fn from_donors(
     if rows.is_empty() {
         return Ok(Vec::new());
     }
-    let known = search.reference.column(column);
+    let known = index.reference().column(column);
     let mut donors: Vec<bool> = known.iter().map(|cell| !cell.is_nan()).collect();
-    for (donor, eligible) in donors.iter_mut().zip(search.eligible.unwrap_or_default()) {
+    for (donor, eligible) in donors.iter_mut().zip(index.eligible().unwrap_or_default()) {
         *donor &= eligible;
     }
     let near = neighbours(
-        Search { eligible: Some(&donors), tree: None, ..search },
+        &Index::among(index.metric(), index.reference(), Some(&donors))?,
         queries,
         rows,
         k,
         runtime,
     )?;
-    let kind = search.metric.columns()[column].kind;
+    let kind = index.metric().columns()[column].kind;
     Ok(near.outer_iter().map(|rows| consensus(&donated(rows, known, k), kind)).collect())
 }
 
 fn neighbours(
-    search: Search,
+    index: &Index,
     queries: Table,
     rows: &[usize],
     k: usize,
     runtime: &Runtime,
 ) -> Result<Array2<i64>> {
-    let shape = (rows.len(), k.min(search.reference.rows().max(1)));
+    let shape = (rows.len(), k.min(index.reference().rows().max(1)));
     let per_row = 16.0 * shape.1 as f64 + 8.0 * queries.columns() as f64;
     memory::ensure(per_row * rows.len() as f64, "the neighbours", "ask for fewer")?;
     let cell = |(column, line): (usize, usize)| queries.cell(rows[line], column);
     let asking = Array2::from_shape_fn((queries.columns(), rows.len()), cell);
-    let (mut distances, mut indices) = (Array2::zeros(shape), Array2::zeros(shape));
-    let asking = Queries::new(Table::new(asking.view())?);
-    search.nearest(asking, None, distances.view_mut(), indices.view_mut(), runtime)?;
-    Ok(indices)
+    Ok(index.nearest(Queries::new(Table::new(asking.view())?), shape.1, runtime)?.indices)
 }
 
 /// The first `k` cells that the rows have.

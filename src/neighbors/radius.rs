@@ -2,10 +2,10 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::answer::{BATCH, Finder, Queries, Question, TRIAL_QUERIES, in_order, task_size};
-use super::collect::{Collector, Within};
+use super::answer::{Question, in_order, task_size};
 use crate::error::require;
 use crate::table::evenly;
+use crate::tree::{BATCH, Finder, Queries, TRIAL_QUERIES, Within};
 use crate::{Result, Runtime, memory};
 
 /// Hits between two looks at the free memory.

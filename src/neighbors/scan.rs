@@ -1,11 +1,10 @@
 //! The plain scan: every distance, with nothing built beforehand.
 
-use super::answer::{Finder, Queries, Work};
-use super::collect::{Collector, Hit};
 use crate::kernel::dispatch;
 use crate::kernel::lanes::{Key, Lanes};
 use crate::kernel::strips::{STRIP, Tile};
 use crate::runtime::chunks;
+use crate::tree::{Collector, Finder, Hit, Queries, Work};
 use crate::{Metric, Result, Runtime, Table};
 
 pub struct Scan<'a> {

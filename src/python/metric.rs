@@ -80,10 +80,13 @@ impl Metric {
         runtime: &Runtime,
     ) -> Result<()> {
         match reference {
-            Some(reference) => crate::pairwise(&self.0, queries, reference, out, runtime),
-            None => {
-                crate::condensed(&self.0, queries, out.into_slice().unwrap_or_default(), runtime)
-            }
+            Some(reference) => crate::pairwise_into(&self.0, queries, reference, out, runtime),
+            None => crate::condensed_into(
+                &self.0,
+                queries,
+                out.into_slice().unwrap_or_default(),
+                runtime,
+            ),
         }
     }
 }

@@ -1,7 +1,6 @@
 //! The two indexes.
 
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::Arc;
 
 use ndarray::ArrayViewMut2;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
@@ -10,9 +9,7 @@ use pyo3::prelude::*;
 use super::job::Job;
 use super::metric::Metric;
 use super::{Cells, output, table, unknown};
-use crate::neighbors::{
-    self, GowerTree, QUERIES_WORTH_A_TREE, Queries, Ragged, Search, Strategy, Work,
-};
+use crate::neighbors::{self, Detached, Index, Neighbors, Queries, Ragged, Strategy, Work};
 use crate::{Result, Runtime};
 
 /// Distances, indices, and the counts of nodes, leaves and exact distances.
@@ -27,12 +24,7 @@ fn nearest<'py>(
     job: &Job,
     find: impl FnOnce(ArrayViewMut2<f64>, ArrayViewMut2<i64>, &Runtime) -> Result<Work> + Send,
 ) -> PyResult<Nearest<'py>> {
-    let what = format!("{} neighbours for each of {} rows", shape.1, shape.0);
-    crate::memory::ensure(
-        16.0 * shape.0 as f64 * shape.1 as f64,
-        &what,
-        "ask for fewer at a time",
-    )?;
+    Neighbors::ensure_room(shape)?;
     let (mut distances, mut indices) = (output(py, shape)?, output(py, shape)?);
     let views = (distances.as_array_mut(), indices.as_array_mut());
     let work = job.run(py, |runtime| find(views.0, views.1, runtime))?;
@@ -47,39 +39,29 @@ fn within(py: Python<'_>, found: Ragged) -> Within<'_> {
     )
 }
 
-/// Searches one table. It scans until its queries would have paid for a tree, and then keeps one.
+/// An index, and the array that it borrows.
 #[pyclass(frozen, module = "mixdist._core")]
 pub struct Searcher {
-    metric: crate::Metric,
     reference: Py<PyArray2<f64>>,
-    eligible: Option<Vec<bool>>,
-    tree: OnceLock<GowerTree>,
-    asked: AtomicUsize,
+    index: Arc<Detached>,
 }
 
 impl Searcher {
-    fn search<'a>(
-        &'a self,
-        reference: crate::Table<'a>,
-        queries: usize,
-        runtime: &Runtime,
-    ) -> Result<Search<'a>> {
-        let eligible = self.eligible.as_deref();
-        if self.tree.get().is_none()
-            && self.asked.fetch_add(queries, Relaxed) + queries >= QUERIES_WORTH_A_TREE
-        {
-            // Built outside the lock, where it can be cancelled and cannot stall a fork.
-            let tree = GowerTree::new(&self.metric, reference, eligible, runtime)?;
-            self.tree.get_or_init(|| tree);
-        }
-        Ok(Search { eligible, tree: self.tree.get(), ..Search::new(&self.metric, reference) })
+    /// Calls `work` with the index.
+    pub fn with_index<T>(
+        &self,
+        py: Python,
+        work: impl FnOnce(Index) -> PyResult<T>,
+    ) -> PyResult<T> {
+        work(self.index.attach(table(&self.reference.bind(py).readonly())?))
     }
 }
 
-fn queries<'a>(given: &'a Option<Cells>, reference: &'a Cells) -> PyResult<Queries<'a>> {
+/// Without `given` rows, the index's own.
+pub fn queries<'a>(given: &'a Option<Cells>, index: &Index<'a>) -> PyResult<Queries<'a>> {
     Ok(match given {
         Some(cells) => Queries::new(table(cells)?),
-        None => Queries::own(table(reference)?),
+        None => Queries::own(index.reference()),
     })
 }
 
@@ -88,23 +70,17 @@ impl Searcher {
     #[new]
     fn new(
         metric: &Metric,
-        reference: Py<PyArray2<f64>>,
+        reference: Cells,
         eligible: Option<PyReadonlyArray1<bool>>,
         match_on: Vec<usize>,
     ) -> PyResult<Self> {
-        Ok(Self {
-            metric: metric.0.matching(&match_on)?,
-            reference,
-            eligible: eligible.map(|marks| marks.to_vec()).transpose()?,
-            tree: OnceLock::new(),
-            asked: AtomicUsize::new(0),
-        })
+        let eligible = eligible.as_ref().map(|marks| marks.as_slice()).transpose()?;
+        let index = Index::among(&metric.0.matching(&match_on)?, table(&reference)?, eligible)?;
+        Ok(Self { index: Detached::of(index), reference: Bound::clone(&reference).unbind() })
     }
 
     fn build(&self, py: Python, job: &Job) -> PyResult<()> {
-        let reference = self.reference.bind(py).readonly();
-        let reference = table(&reference)?;
-        job.run(py, |runtime| self.search(reference, QUERIES_WORTH_A_TREE, runtime).map(drop))
+        self.with_index(py, |index| job.run(py, |runtime| index.build(runtime)))
     }
 
     /// Without `rows`, the queries are the searched rows, each without itself.
@@ -125,13 +101,18 @@ impl Searcher {
             "sweep" => Strategy::Sweep,
             other => return unknown("strategy", other),
         };
-        let reference = self.reference.bind(py).readonly();
-        let (queries, reference) = (queries(&rows, &reference)?, table(&reference)?);
         let ceilings = ceilings.as_ref().map(|ceilings| ceilings.as_slice()).transpose()?;
-        let asked = if strategy == Strategy::Scan { 0 } else { queries.table.rows() };
-        nearest(py, (queries.table.rows(), k), job, |mut distances, mut indices, runtime| {
-            let search = Search { strategy, ..self.search(reference, asked, runtime)? };
-            search.nearest(queries, ceilings, distances.view_mut(), indices.view_mut(), runtime)
+        self.with_index(py, |index| {
+            let (queries, index) = (queries(&rows, &index)?, index.with_strategy(strategy));
+            nearest(py, (queries.table.rows(), k), job, |mut distances, mut indices, runtime| {
+                index.nearest_into(
+                    queries,
+                    ceilings,
+                    distances.view_mut(),
+                    indices.view_mut(),
+                    runtime,
+                )
+            })
         })
     }
 
@@ -142,12 +123,10 @@ impl Searcher {
         radius: f64,
         job: &Job,
     ) -> PyResult<Within<'py>> {
-        let reference = self.reference.bind(py).readonly();
-        let (queries, reference) = (queries(&rows, &reference)?, table(&reference)?);
-        let found = job.run(py, |runtime| {
-            self.search(reference, queries.table.rows(), runtime)?.within(queries, radius, runtime)
-        })?;
-        Ok(within(py, found))
+        self.with_index(py, |index| {
+            let queries = queries(&rows, &index)?;
+            Ok(within(py, job.run(py, |runtime| index.within(queries, radius, runtime))?))
+        })
     }
 
     fn impute<'py>(
@@ -156,11 +135,9 @@ impl Searcher {
         k: usize,
         job: &Job,
     ) -> PyResult<Vec<Bound<'py, PyArray1<f64>>>> {
-        let py = rows.py();
-        let reference = self.reference.bind(py).readonly();
-        let (rows, reference) = (table(&rows)?, table(&reference)?);
-        let columns = job.run(py, |runtime| {
-            neighbors::impute(self.search(reference, 0, runtime)?, rows, k, runtime)
+        let (py, rows) = (rows.py(), table(&rows)?);
+        let columns = self.with_index(py, |index| {
+            job.run(py, |runtime| neighbors::impute(&index, rows, k, runtime))
         })?;
         Ok(columns.into_iter().map(|values| values.into_pyarray(py)).collect())
     }
@@ -180,7 +157,7 @@ impl BallTree {
     fn nearest<'py>(&self, points: Cells<'py>, k: usize, job: &Job) -> PyResult<Nearest<'py>> {
         let rows = table(&points)?;
         nearest(points.py(), (rows.rows(), k), job, |mut distances, mut indices, runtime| {
-            self.0.nearest(rows, distances.view_mut(), indices.view_mut(), runtime)
+            self.0.nearest_into(rows, distances.view_mut(), indices.view_mut(), runtime)
         })
     }
 

@@ -1,6 +1,8 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use mixdist::{Error, Kind, Metric, Missing, Runtime, condensed, pairwise};
+use mixdist::{
+    Error, Kind, Metric, Missing, Runtime, condensed, condensed_into, pairwise, pairwise_into,
+};
 use ndarray::{Array2, ArrayView1};
 use proptest::prelude::*;
 
@@ -72,11 +74,9 @@ proptest! {
         let upper: Vec<u64> =
             square.indexed_iter().filter(|((i, j), _)| i < j).map(|(_, d)| bits(d)).collect();
         for runtime in runtimes() {
-            let mut found = Array2::<f64>::zeros(expected.dim());
-            pairwise(&metric, table(&queries), table(&cells), found.view_mut(), &runtime).unwrap();
+            let found = pairwise(&metric, table(&queries), table(&cells), &runtime).unwrap();
             prop_assert!(found.map(bits) == expected.map(bits));
-            let mut flat = vec![0.0; upper.len()];
-            condensed(&metric, table(&cells), &mut flat, &runtime).unwrap();
+            let flat = condensed(&metric, table(&cells), &runtime).unwrap();
             prop_assert!(flat.iter().map(bits).eq(upper.iter().copied()));
         }
     }
@@ -90,7 +90,7 @@ fn a_watcher_can_cancel() {
     let runtime = Runtime::new(2).with_watcher(&watcher);
     std::thread::sleep(std::time::Duration::from_millis(30));
     let mut out = Array2::<f32>::zeros((600, 600));
-    let result = pairwise(&metric, table(&cells), table(&cells), out.view_mut(), &runtime);
+    let result = pairwise_into(&metric, table(&cells), table(&cells), out.view_mut(), &runtime);
     assert!(matches!(result, Err(Error::Cancelled)));
 }
 
@@ -99,7 +99,12 @@ fn shapes_that_do_not_fit_are_errors() {
     let ((cells, metric), (other, _)) = (uniform(5, 2, &[]), uniform(5, 3, &[]));
     let mut out = Array2::<f64>::zeros((5, 5));
     let runtime = Runtime::new(1);
-    assert!(pairwise(&metric, table(&other), table(&cells), out.view_mut(), &runtime).is_err());
-    assert!(condensed(&metric, table(&cells), &mut [0.0; 3], &runtime).is_err());
+    assert!(
+        pairwise_into(&metric, table(&other), table(&cells), out.view_mut(), &runtime).is_err()
+    );
+    assert!(condensed_into(&metric, table(&cells), &mut [0.0; 3], &runtime).is_err());
+    assert!(metric.between(table(&cells), 4, table(&cells), 0).is_ok());
+    assert!(metric.between(table(&cells), 5, table(&cells), 0).is_err());
+    assert!(metric.between(table(&cells), 0, table(&other), 0).is_err());
     assert!(mixdist::Table::new(cells.t()).is_err());
 }

@@ -1,4 +1,4 @@
-use mixdist::neighbors::{BallTree, GowerTree, Queries, Ragged, Search, Strategy as How, Work};
+use mixdist::neighbors::{BallTree, Index, Neighbors, Queries, Ragged, Strategy as How, Work};
 use mixdist::{Kind, Metric, Missing, Runtime, Weighting};
 use ndarray::{Array2, ArrayView1};
 use proptest::prelude::*;
@@ -17,7 +17,7 @@ fn ranked(distances: ArrayView1<f64>, wanted: impl Fn(usize) -> bool) -> Ranking
     pairs
 }
 
-fn assert_nearest(rankings: &[Ranking], distances: &Array2<f64>, indices: &Array2<i64>) {
+fn assert_nearest(rankings: &[Ranking], Neighbors { distances, indices, .. }: Neighbors) {
     for ((query, place), &distance) in distances.indexed_iter() {
         let expected = rankings[query].get(place).unwrap_or(&(f64::INFINITY, -1));
         assert_eq!(&(distance, indices[[query, place]]), expected, "query {query}, place {place}");
@@ -38,29 +38,14 @@ fn some_distance(rankings: &[Ranking], place: usize) -> f64 {
     rankings.iter().find_map(|ranking| ranking.get(place)).map_or(0.1, |hit| hit.0)
 }
 
-fn nearest(
-    search: Search,
-    queries: Queries,
-    k: usize,
-    runtime: &Runtime,
-) -> (Array2<f64>, Array2<i64>, Work) {
-    let shape = (queries.table.rows(), k);
-    let (mut distances, mut indices) = (Array2::zeros(shape), Array2::zeros(shape));
-    let work =
-        search.nearest(queries, None, distances.view_mut(), indices.view_mut(), runtime).unwrap();
-    (distances, indices, work)
-}
-
-fn check_all_strategies(search: Search, queries: Queries, k: usize, rankings: &[Ranking]) {
-    let tree =
-        GowerTree::new(search.metric, search.reference, search.eligible, &Runtime::new(3)).unwrap();
+fn check_all_strategies(index: Index, queries: Queries, k: usize, rankings: &[Ranking]) {
+    index.build(&Runtime::new(3)).unwrap();
     let radius = some_distance(rankings, k.min(5));
     for runtime in runtimes() {
         for strategy in [How::Scan, How::Walk, How::Sweep] {
-            let search = Search { strategy, tree: Some(&tree), ..search };
-            let (distances, indices, _) = nearest(search, queries, k, &runtime);
-            assert_nearest(rankings, &distances, &indices);
-            assert_within(rankings, radius, &search.within(queries, radius, &runtime).unwrap());
+            let index = index.clone().with_strategy(strategy);
+            assert_nearest(rankings, index.nearest(queries, k, &runtime).unwrap());
+            assert_within(rankings, radius, &index.within(queries, radius, &runtime).unwrap());
         }
     }
 }
@@ -90,8 +75,8 @@ proptest! {
             .map(|(query, line)| ranked(line, |row| eligible[row] && matches(query, row)))
             .collect();
         let metric = metric.matching(&gates).unwrap();
-        let search = Search { eligible: Some(&eligible), ..Search::new(&metric, table(&cells)) };
-        check_all_strategies(search, Queries::new(table(&queries)), k, &rankings);
+        let index = Index::among(&metric, table(&cells), Some(&eligible)).unwrap();
+        check_all_strategies(index, Queries::new(table(&queries)), k, &rankings);
     }
 }
 
@@ -111,7 +96,7 @@ proptest! {
             .map(|(query, line)| ranked(line, |row| row != query))
             .collect();
         check_all_strategies(
-            Search::new(&metric, table(&cells)),
+            Index::new(&metric, table(&cells)).unwrap(),
             Queries::own(table(&cells)),
             k,
             &rankings,
@@ -140,10 +125,7 @@ proptest! {
         let radius = some_distance(&rankings, 3);
         for runtime in runtimes() {
             let tree = BallTree::new(table(&points), &runtime).unwrap();
-            let (mut distances, mut indices) = (Array2::zeros((40, k)), Array2::zeros((40, k)));
-            tree.nearest(table(&queries), distances.view_mut(), indices.view_mut(), &runtime)
-                .unwrap();
-            assert_nearest(&rankings, &distances, &indices);
+            assert_nearest(&rankings, tree.nearest(table(&queries), k, &runtime).unwrap());
             assert_within(
                 &rankings,
                 radius,
@@ -155,13 +137,8 @@ proptest! {
 
 /// Leaves and exact distances per query.
 fn work_per_query(metric: &Metric, cells: &Array2<f64>) -> (usize, usize) {
-    let work = nearest(
-        Search::new(metric, table(cells)),
-        Queries::own(table(cells)),
-        10,
-        &Runtime::new(2),
-    )
-    .2;
+    let index = Index::new(metric, table(cells)).unwrap();
+    let work = index.nearest(Queries::own(table(cells)), 10, &Runtime::new(2)).unwrap().work;
     (work.leaves / cells.ncols(), work.distances / cells.ncols())
 }
 
@@ -200,9 +177,10 @@ fn tied_and_identical_rows_cost_no_more_than_others() {
 #[test]
 fn a_table_that_does_not_prune_is_swept_and_few_queries_are_scanned() {
     let (cells, metric) = uniform(16_000, 30, &[]);
-    let search = Search::new(&metric, table(&cells));
     let work = |rows| {
-        nearest(search, Queries::new(table(&uniform(rows, 30, &[]).0)), 10, &Runtime::new(2)).2
+        let (index, queries) =
+            (Index::new(&metric, table(&cells)).unwrap(), uniform(rows, 30, &[]).0);
+        index.nearest(Queries::new(table(&queries)), 10, &Runtime::new(2)).unwrap().work
     };
     assert!(matches!(work(300), Work { nodes: 0, leaves: 1.., distances: ..100_000 }));
     assert_eq!(work(1), Work { nodes: 0, leaves: 0, distances: 16_000 });

@@ -126,7 +126,9 @@ impl Case {
 /// The scalar definition, pair by pair.
 pub fn matrix(metric: &Metric, queries: &Array2<f64>, reference: &Array2<f64>) -> Array2<f64> {
     let shape = (queries.ncols(), reference.ncols());
-    Array2::from_shape_fn(shape, |(i, j)| metric.between(table(queries), i, table(reference), j))
+    Array2::from_shape_fn(shape, |(i, j)| {
+        metric.between(table(queries), i, table(reference), j).unwrap()
+    })
 }
 
 pub fn close(a: f64, b: f64, tolerance: f64) -> bool {

@@ -22,16 +22,18 @@ const MAX_DEPTH: usize = 24;
 
 /// A child of a node: a leaf if it has at most [`LEAF`] rows, else a node.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Child {
+pub struct Part {
     /// Its number among the leaves or the nodes.
     pub number: u32,
+    /// Its number among all parts.
+    pub id: u32,
     /// Its lowest row, by which ties are pruned.
     pub first_row: u32,
     start: u32,
     len: u32,
 }
 
-impl Child {
+impl Part {
     #[inline(always)]
     pub fn is_leaf(&self) -> bool {
         self.len as usize <= LEAF
@@ -47,13 +49,13 @@ impl Child {
 /// Children in the order of their first rows.
 #[derive(Debug, Default)]
 pub struct Node {
-    slots: [Child; FAN_OUT],
+    slots: [Part; FAN_OUT],
     count: usize,
 }
 
 impl Node {
     #[inline(always)]
-    pub fn children(&self) -> &[Child] {
+    pub fn children(&self) -> &[Part] {
         &self.slots[..self.count]
     }
 }
@@ -65,7 +67,7 @@ pub struct Shape {
     pub order: Vec<u32>,
     pub nodes: Vec<Node>,
     /// In the order of their spans.
-    pub leaves: Vec<Child>,
+    pub leaves: Vec<Part>,
 }
 
 impl Shape {
@@ -103,6 +105,10 @@ impl Shape {
             }
         }
         let children = nodes.iter_mut().flat_map(|node| &mut node.slots[..node.count]);
+        let children = (0..).zip(children).map(|(id, child)| {
+            child.id = id;
+            child
+        });
         let mut leaves: Vec<_> = children.filter(|child| child.is_leaf()).collect();
         leaves.sort_unstable_by_key(|leaf| leaf.start);
         let leaves = (0..).zip(leaves).map(|(number, leaf)| {
@@ -152,8 +158,9 @@ impl Splitter<'_> {
         }
         let mut node = Node { count: parts.len(), ..Node::default() };
         for (slot, part) in node.slots.iter_mut().zip(parts) {
-            *slot = Child {
+            *slot = Part {
                 number: 0,
+                id: 0,
                 first_row: rows[part.start],
                 start: (start + part.start) as u32,
                 len: part.len() as u32,

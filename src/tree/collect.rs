@@ -1,5 +1,9 @@
 //! What a search keeps of the rows that it meets.
 
+use std::ops::Range;
+
+use super::Part;
+
 /// Stands for "no row", and sorts after every real one.
 pub const NO_ROW: u32 = u32::MAX;
 
@@ -23,24 +27,39 @@ impl Hit {
     }
 
     /// The limit that admits every finite distance up to `distance`, inclusive.
-    fn limit(distance: f64) -> Self {
+    pub fn limit(distance: f64) -> Self {
         Self { distance: distance.abs().min(f64::MAX), row: NO_ROW }
     }
 }
 
 /// Gathers one query's answer.
+///
+/// [`Self::skips`] and [`Self::wanted`] only save work: a finder need not ask them, so
+/// [`Self::offer`] must turn the same rows away.
 pub trait Collector {
-    /// Whether meeting the nearest rows first saves work.
-    fn tightens(&self) -> bool;
-
-    /// Only hits that precede this one are wanted.
+    /// Only hits that precede this one are wanted. It may fall during a search, but not rise.
     fn limit(&self) -> Hit;
 
-    /// Takes the hit if it is wanted.
+    /// Takes the hit if it is wanted. Each row is offered at most once, in no fixed order.
     fn offer(&mut self, hit: Hit);
 
-    /// The answer, nearest first.
-    fn sorted(&mut self) -> &[Hit];
+    /// Whether meeting the nearest rows first saves work.
+    #[inline(always)]
+    fn tightens(&self) -> bool {
+        true
+    }
+
+    /// Whether no row of a node or leaf is wanted.
+    #[inline(always)]
+    fn skips(&self, _part: &Part) -> bool {
+        false
+    }
+
+    /// One bit for each of at most 128 positions in the tree's order, set if its row is wanted.
+    #[inline(always)]
+    fn wanted(&self, _positions: Range<usize>) -> u128 {
+        u128::MAX
+    }
 }
 
 /// Up to this many hits are kept in order; more are piled up and cut back now and then.
@@ -115,8 +134,11 @@ impl Collector for Nearest {
             self.limit = last;
         }
     }
+}
 
-    fn sorted(&mut self) -> &[Hit] {
+impl Nearest {
+    /// The answer, nearest first.
+    pub fn sorted(&mut self) -> &[Hit] {
         if self.k > KEPT_IN_ORDER {
             self.hits.sort_unstable_by_key(|hit| hit.key());
             self.hits.truncate(self.k);
@@ -159,8 +181,11 @@ impl Collector for Within {
             self.hits.push(hit);
         }
     }
+}
 
-    fn sorted(&mut self) -> &[Hit] {
+impl Within {
+    /// The answer, nearest first.
+    pub fn sorted(&mut self) -> &[Hit] {
         self.hits.sort_unstable_by_key(|hit| hit.key());
         &self.hits
     }

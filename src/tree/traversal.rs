@@ -1,9 +1,9 @@
 //! The two traversals of a tree, for any geometry.
 
-use super::answer::{Finder, Queries, Question, TRIAL_QUERIES, Work};
 use super::body::{Body, LEAVES_PER_TASK};
 use super::collect::{Collector, Hit};
-use super::partition::Child;
+use super::shape::Part;
+use super::{Finder, Queries, TRIAL_QUERIES, Work};
 use crate::kernel::boxes::FAN_OUT;
 use crate::kernel::lanes::{Key, Lanes};
 use crate::kernel::screen::LEAF;
@@ -65,10 +65,10 @@ pub struct Traversal<'a, G> {
 
 impl<'a, G: Geometry> Traversal<'a, G> {
     /// Walks for a few queries, and sweeps for the rest unless that pruned enough.
-    pub fn best_for(
+    pub fn best_for<C: Collector>(
         tree: &'a G,
         queries: Queries,
-        question: &impl Question,
+        collector: impl Fn(u32) -> C,
         runtime: &Runtime,
     ) -> Result<Self> {
         let walk = Self { tree, sweep: false };
@@ -76,7 +76,7 @@ impl<'a, G: Geometry> Traversal<'a, G> {
         let trials = TRIAL_QUERIES.min(rows / 16);
         let trial = |step: usize| {
             let row = (step * rows / trials) as u32;
-            walk.find(queries.table, &[row], &mut [question.collector(queries, row)], runtime)
+            walk.find(queries.table, &[row], &mut [collector(row)], runtime)
         };
         let work: Work = (0..trials).map(trial).sum::<Result<_>>()?;
         // In units of one leaf of a sweep, which finds its leaves in the cache.
@@ -96,7 +96,7 @@ impl<'a, G: Geometry> Traversal<'a, G> {
 
     /// Takes the nearest child that can hold a row within `limit`, with its bound.
     #[inline(always)]
-    fn next_child<S: Simd>(&self, simd: S, frame: &mut Frame, limit: f64) -> Option<(&Child, f64)> {
+    fn next_child<S: Simd>(&self, simd: S, frame: &mut Frame, limit: f64) -> Option<(&Part, f64)> {
         frame.live &= f64::at_most(simd, &frame.bounds, limit) as u64;
         if frame.live == 0 {
             return None;
@@ -128,6 +128,7 @@ impl<'a, G: Geometry> Traversal<'a, G> {
                 None => drop(stack.pop()),
                 Some((child, distance))
                     if !(Hit { distance, row: child.first_row }).precedes(limit) => {}
+                Some((part, _)) if collector.skips(part) => {}
                 Some((leaf, bound)) if leaf.is_leaf() => {
                     self.visit(simd, query, leaf, bound, collector, work)
                 }
@@ -142,7 +143,7 @@ impl<'a, G: Geometry> Traversal<'a, G> {
         &self,
         simd: S,
         query: &Query<G::Probe>,
-        leaf: &Child,
+        leaf: &Part,
         bound: f64,
         collector: &mut impl Collector,
         work: &mut Work,
@@ -155,6 +156,7 @@ impl<'a, G: Geometry> Traversal<'a, G> {
         if live == 0 {
             return;
         }
+        live &= collector.wanted(leaf.span());
         let body = tree.body();
         let (rows, cells) = (&body.shape.order[leaf.span()], body.cells_of(leaf));
         let width = body.width();
@@ -237,7 +239,9 @@ impl<'a, G: Geometry> Traversal<'a, G> {
             runtime.check()?;
             dispatch!(runtime.level(), simd => for leaf in leaves {
                 for (query, collector) in queries.iter().zip(&mut *collectors) {
-                    self.visit(simd, query, leaf, 0.0, collector, &mut work);
+                    if !collector.skips(leaf) {
+                        self.visit(simd, query, leaf, 0.0, collector, &mut work);
+                    }
                 }
             });
         }

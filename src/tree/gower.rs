@@ -1,7 +1,8 @@
 //! The tree under Gower's distance.
 
 use super::body::{Body, LEAVES_PER_TASK};
-use super::traversal::{Geometry, Query};
+use super::traversal::{Geometry, Query, Traversal};
+use super::{Collector, Finder, Part, Work};
 use crate::error::require;
 use crate::kernel::boxes::{FAN_OUT, any_bounds, plain_bounds};
 use crate::kernel::lanes::{Key, Lanes};
@@ -10,7 +11,7 @@ use crate::kernel::{Aligned, Simd, dispatch};
 use crate::table::{Distribution, Kind, evenly};
 use crate::{Metric, Result, Runtime, Table};
 
-/// An exact index over the rows of a table, for use with [`Search`](super::Search).
+/// An exact index over the rows of a table.
 #[derive(Debug)]
 pub struct GowerTree {
     body: Body,
@@ -62,6 +63,31 @@ impl GowerTree {
             });
         }
         Ok(Self { body, screen, codes, plain_leaves, plain_nodes })
+    }
+
+    /// The indexed rows, leaf after leaf. Rows that stand close in it are alike.
+    #[allow(dead_code)]
+    pub fn order(&self) -> &[u32] {
+        &self.body.shape.order
+    }
+
+    /// Every node but the root, and every leaf, in the order of their ids.
+    #[allow(dead_code)]
+    pub fn parts(&self) -> impl Iterator<Item = &Part> {
+        self.body.shape.nodes.iter().flat_map(|node| node.children())
+    }
+
+    /// Fills one collector for each of some rows of `queries`, on the calling thread. Batches of
+    /// up to [`BATCH`](super::BATCH) rows that are alike go fastest.
+    #[allow(dead_code)]
+    pub fn search(
+        &self,
+        queries: Table,
+        rows: &[u32],
+        collectors: &mut [impl Collector],
+        runtime: &Runtime,
+    ) -> Result<Work> {
+        Traversal { tree: self, sweep: false }.find(queries, rows, collectors, runtime)
     }
 }
 

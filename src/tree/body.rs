@@ -1,6 +1,6 @@
 //! What every tree stores: its rows in leaf order, and the extents of its nodes.
 
-use super::partition::{Child, Shape};
+use super::shape::{Part, Shape};
 use crate::kernel::boxes::{Extent, Extents};
 use crate::kernel::screen::LEAF;
 use crate::{Metric, Result, Runtime, Table, memory};
@@ -17,8 +17,6 @@ pub struct Body {
     cells: Vec<f64>,
     /// By node, then term.
     extents: Vec<Extents>,
-    /// The number of rows of the table that the tree was built on.
-    pub table_rows: usize,
 }
 
 impl Body {
@@ -26,7 +24,7 @@ impl Body {
         metric.require_fit(table)?;
         let width = metric.terms().len();
         let bytes = rows.len() as f64 * (16.0 * width as f64 + 16.0);
-        memory::ensure(bytes, "the index", "search the table in parts, or on Dask")?;
+        memory::ensure(bytes, "the index", "search the table in parts")?;
         let shape = Shape::new(metric.terms(), table, rows, runtime)?;
         let mut cells = vec![0.0; shape.order.len() * width];
         let block = LEAVES_PER_TASK * LEAF;
@@ -35,13 +33,7 @@ impl Body {
             metric.gather_into(table, rows, cells);
             Ok(())
         })?;
-        let mut body = Self {
-            metric: metric.clone(),
-            shape,
-            cells,
-            extents: Vec::new(),
-            table_rows: table.rows(),
-        };
+        let mut body = Self { metric: metric.clone(), shape, cells, extents: Vec::new() };
         body.extents = body.measure(runtime)?;
         Ok(body)
     }
@@ -87,7 +79,7 @@ impl Body {
     }
 
     #[inline(always)]
-    pub fn cells_of(&self, child: &Child) -> &[f64] {
+    pub fn cells_of(&self, child: &Part) -> &[f64] {
         let span = child.span();
         &self.cells[span.start * self.width()..span.end * self.width()]
     }

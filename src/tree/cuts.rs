@@ -14,7 +14,7 @@ pub enum Cut {
 /// Leaves some of `sample`, whose cells are observed and not all equal, on each side.
 pub fn cut(rule: Rule, sample: &mut [f64]) -> Cut {
     let size = sample.len();
-    if rule == Rule::Difference {
+    if rule.is_ordered() {
         // The mean sets the tail of a skewed column apart, which the median does not.
         let mean = sample.iter().sum::<f64>() / size as f64;
         let below = sample.iter().filter(|&&cell| cell < mean).count();
@@ -25,7 +25,7 @@ pub fn cut(rule: Rule, sample: &mut [f64]) -> Cut {
     let median = *sample.select_nth_unstable_by(size / 2, f64::total_cmp).1;
     let below = sample.iter().filter(|&&cell| cell < median).count();
     let above = sample.iter().filter(|&&cell| cell > median).count();
-    if rule != Rule::Difference && below + above <= size / 2 {
+    if !rule.is_ordered() && below + above <= size / 2 {
         return Cut::Level(median);
     }
     Cut::Below(if below >= above { median } else { median.next_up() })
@@ -36,7 +36,7 @@ pub fn cut(rule: Rule, sample: &mut [f64]) -> Cut {
 pub fn widest(terms: &[Term], cells: &mut [f64], rows: usize) -> Option<Term> {
     let mut worth: Vec<f64> =
         terms.iter().zip(cells.chunks(rows)).map(|(term, cells)| spread(term, cells)).collect();
-    let numeric = terms.partition_point(|term| term.rule == Rule::Difference);
+    let numeric = terms.partition_point(|term| term.rule.is_ordered());
     if numeric <= CORRELATED_COLUMNS {
         add_correlated(&mut worth[..numeric], cells, rows);
     }
@@ -47,7 +47,7 @@ pub fn widest(terms: &[Term], cells: &mut [f64], rows: usize) -> Option<Term> {
 /// What a cut in this column is worth; positive whenever the cells are not all alike.
 fn spread(term: &Term, cells: &[f64]) -> f64 {
     let (mut squares, mut differing, mut lone_gaps, mut pairs) = (0.0, 0_u32, 0_u32, 0);
-    let unit = if term.rule == Rule::Difference { term.cost } else { 1.0 };
+    let unit = if term.rule.is_ordered() { term.cost } else { 1.0 };
     // Next neighbours link all cells; far ones show the spread of a sorted column.
     for offset in [1, cells.len() / 2] {
         for (a, b) in cells.iter().zip(&cells[offset.min(cells.len())..]) {
@@ -67,7 +67,7 @@ fn spread(term: &Term, cells: &[f64]) -> f64 {
         |count: u32, cost: f64| 2.0 * (f64::from(count) / f64::from(pairs)).sqrt().sqrt() * cost;
     let cost = match term.rule {
         Rule::Difference => (squares / f64::from(pairs)).sqrt(),
-        _ => stepwise(differing, term.cost),
+        Rule::Equality | Rule::Presence => stepwise(differing, term.cost),
     };
     cost.max(stepwise(lone_gaps, term.gap_cost)).max(f64::MIN_POSITIVE)
 }

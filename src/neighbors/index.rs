@@ -1,0 +1,204 @@
+//! Neighbours under Gower's distance, by whichever method is fastest.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use ndarray::ArrayViewMut2;
+
+use super::answer::{Custom, KNearest, Neighbors, Question};
+use super::radius::{Radius, Ragged};
+use super::scan::Scan;
+use crate::error::require;
+use crate::tree::traversal::Traversal;
+use crate::tree::{Collector, GowerTree, Queries, Work};
+use crate::{Metric, Result, Runtime, Table, memory};
+
+/// Building a tree takes about as long as scanning for this many queries.
+const QUERIES_WORTH_A_TREE: usize = 256;
+
+/// How to search. The answer is the same; all but `Auto` are for tests and benchmarks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strategy {
+    /// Whichever is expected to be fastest.
+    Auto,
+    /// Compute every distance.
+    Scan,
+    /// Walk the tree, pruning by its bounds.
+    Walk,
+    /// Screen every leaf of the tree.
+    Sweep,
+}
+
+/// Exact search among the rows of a table.
+///
+/// It scans until its queries would have paid for a tree, and then keeps one. Clones share it.
+///
+/// ```
+/// use mixdist::neighbors::{Index, Queries};
+/// use mixdist::{Kind, Metric, Missing, Runtime, Table, Weighting};
+///
+/// let (cells, runtime) = (ndarray::array![[0.0, 1.0, 4.0]], Runtime::default());
+/// let table = Table::new(cells.view())?;
+/// let metric = Metric::fit(table, &[Kind::Numeric], &Weighting::Equal, Missing::Skip, &runtime)?;
+/// let index = Index::new(&metric, table)?;
+///
+/// let nearest = index.nearest(Queries::own(table), 1, &runtime)?;
+/// assert_eq!(nearest.indices, ndarray::array![[1], [0], [1]]);
+/// let close = index.within(Queries::own(table), 0.25, &runtime)?;
+/// assert_eq!((close.offsets, close.indices), (vec![0, 1, 2, 2], vec![1, 0]));
+/// # Ok::<(), mixdist::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Index<'a> {
+    reference: Table<'a>,
+    owned: Arc<Detached>,
+    strategy: Strategy,
+}
+
+/// All of an [`Index`] but the cells that it borrows.
+#[derive(Debug)]
+pub(crate) struct Detached {
+    metric: Metric,
+    eligible: Option<Vec<bool>>,
+    tree: OnceLock<GowerTree>,
+    asked: AtomicUsize,
+}
+
+#[cfg(feature = "python")]
+impl Detached {
+    pub fn of(index: Index) -> Arc<Self> {
+        index.owned
+    }
+
+    /// The index again, given the table that it was made for.
+    pub fn attach<'a>(self: &Arc<Self>, reference: Table<'a>) -> Index<'a> {
+        Index { reference, owned: Arc::clone(self), strategy: Strategy::Auto }
+    }
+}
+
+impl<'a> Index<'a> {
+    /// An index of all rows of `reference`.
+    pub fn new(metric: &Metric, reference: Table<'a>) -> Result<Self> {
+        Self::among(metric, reference, None)
+    }
+
+    /// An index that returns only the rows marked in `eligible`, if that is given.
+    pub fn among(metric: &Metric, reference: Table<'a>, eligible: Option<&[bool]>) -> Result<Self> {
+        metric.require_fit(reference)?;
+        require!(
+            eligible.is_none_or(|e| e.len() == reference.rows()),
+            "one mark per row is needed"
+        );
+        let owned = Detached {
+            metric: metric.clone(),
+            eligible: eligible.map(|marks| memory::collect(marks.iter().copied())).transpose()?,
+            tree: OnceLock::new(),
+            asked: AtomicUsize::new(0),
+        };
+        Ok(Self { reference, owned: Arc::new(owned), strategy: Strategy::Auto })
+    }
+
+    /// The same index, searched in another way.
+    pub fn with_strategy(self, strategy: Strategy) -> Self {
+        Self { strategy, ..self }
+    }
+
+    /// The distance.
+    pub fn metric(&self) -> &Metric {
+        &self.owned.metric
+    }
+
+    /// The searched table.
+    pub fn reference(&self) -> Table<'a> {
+        self.reference
+    }
+
+    /// Which of its rows may be returned; all if `None`.
+    pub fn eligible(&self) -> Option<&[bool]> {
+        self.owned.eligible.as_deref()
+    }
+
+    /// Builds the tree now, so that even the first query is fast.
+    pub fn build(&self, runtime: &Runtime) -> Result<()> {
+        self.tree(runtime).map(drop)
+    }
+
+    pub(crate) fn tree(&self, runtime: &Runtime) -> Result<&GowerTree> {
+        if let Some(tree) = self.owned.tree.get() {
+            return Ok(tree);
+        }
+        // Built outside the lock, where it can be cancelled and cannot stall a fork.
+        let tree = GowerTree::new(self.metric(), self.reference, self.eligible(), runtime)?;
+        Ok(self.owned.tree.get_or_init(|| tree))
+    }
+
+    /// The `k` nearest rows of each query.
+    pub fn nearest(&self, queries: Queries, k: usize, runtime: &Runtime) -> Result<Neighbors> {
+        Neighbors::filled_by((queries.table.rows(), k), |mut distances, mut indices| {
+            self.nearest_into(queries, None, distances.view_mut(), indices.view_mut(), runtime)
+        })
+    }
+
+    /// [`Self::nearest`], written to two arrays of shape (queries, k).
+    ///
+    /// With `ceilings`, a query takes no row that is further away than its entry.
+    pub fn nearest_into<'out>(
+        &self,
+        queries: Queries,
+        ceilings: Option<&'out [f64]>,
+        distances: ArrayViewMut2<'out, f64>,
+        indices: ArrayViewMut2<'out, i64>,
+        runtime: &Runtime,
+    ) -> Result<Work> {
+        self.ask(KNearest::new(queries, distances, indices, ceilings)?, queries, runtime)
+    }
+
+    /// The rows within `radius` of each query, inclusive.
+    pub fn within(&self, queries: Queries, radius: f64, runtime: &Runtime) -> Result<Ragged> {
+        self.ask(Radius::new(radius)?, queries, runtime)
+    }
+
+    /// One answer per query, in row order: `finish` of the collector from `start`, once it has
+    /// met every row that it could want. Both are given the query's row. `start` may be called
+    /// more than once for a row, and it is for its collector to leave that row out.
+    #[allow(dead_code)]
+    pub(crate) fn collect<C: Collector, T: Send>(
+        &self,
+        queries: Queries,
+        start: impl Fn(u32) -> C + Sync,
+        finish: impl Fn(u32, C) -> Result<T> + Sync,
+        runtime: &Runtime,
+    ) -> Result<Vec<T>> {
+        self.ask(Custom { start, finish }, queries, runtime)
+    }
+
+    fn ask<Q: Question>(
+        &self,
+        question: Q,
+        queries: Queries,
+        runtime: &Runtime,
+    ) -> Result<Q::Answer> {
+        let (metric, reference, count) = (self.metric(), self.reference, queries.table.rows());
+        metric.require_fit(queries.table)?;
+        require!(
+            !queries.own || count == reference.rows(),
+            "own queries must be the searched rows"
+        );
+        let few = || {
+            self.owned.tree.get().is_none()
+                && self.owned.asked.fetch_add(count, Relaxed) + count < QUERIES_WORTH_A_TREE
+        };
+        if self.strategy == Strategy::Scan || (self.strategy == Strategy::Auto && few()) {
+            let scan = Scan { metric, reference, eligible: self.eligible() };
+            return question.answer(&scan, queries, runtime);
+        }
+        let tree = self.tree(runtime)?;
+        let traversal = match self.strategy {
+            Strategy::Auto => {
+                Traversal::best_for(tree, queries, |row| question.collector(queries, row), runtime)?
+            }
+            forced => Traversal { tree, sweep: forced == Strategy::Sweep },
+        };
+        question.answer(&traversal, queries, runtime)
+    }
+}
