@@ -91,7 +91,7 @@ proptest! {
         let cells = case.fitted_rows();
         let metric = case.metric(&cells);
         let distinct =
-            |a: &usize, b: &usize| metric.between(table(&cells), *a, table(&cells), *b) > 0.0;
+            |a: &usize, b: &usize| metric.between(table(&cells), *a, table(&cells), *b).unwrap() > 0.0;
         let mut apart = Vec::new();
         for row in (0..case.rows).filter(|&row| !cells.column(row).sum().is_nan()) {
             if apart.iter().all(|other| distinct(&row, other)) {
