@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._metric.fitted import Fitted
-from ._metric.mixed_metric import MixedMetric
+from ._metric.fitted import FittedMetric
+from ._metric.mixed_metric import MixedMetric, adopt, running_as, settings_of
 from ._schema import overrides
 from ._schema.schema import Rows
 from ._table.cells import Cells, Coded
@@ -71,9 +71,12 @@ def _pooled(
     metric = MixedMetric(weights, **{"drop_constant": False, **options})
     if cat_features is not None:
         frame = _marked(metric, frame, cat_features)
-    with metric._running("fit") as job:
-        fitted = Fitted.on(frame, replace(metric._settings(), integer_codes=False), 0, job)
-    rows = metric._adopt(fitted)._fitted.own_rows()
+    settings = settings_of(metric)
+    literal = replace(settings.reading, integer_codes=False)
+    with running_as(metric, "fit") as job:
+        fitted = FittedMetric.on(frame, replace(settings, reading=literal), job)
+    rows = fitted.own_rows()
+    adopt(metric, fitted)
     if alone:
         return metric, rows, rows
     return metric, rows.take(slice(len(first))), rows.take(slice(len(first), None))
@@ -99,7 +102,7 @@ def _marked(metric: MixedMetric, frame: Frame, cat_features: Any) -> Frame:
     marked = overrides.positions_of(
         frame.header, [bool(mark) for mark in marks] if is_mask else marks, "cat_features"
     )
-    declared = overrides.resolve(frame.header, *metric._settings().declared)
+    declared = overrides.resolve(frame.header, *settings_of(metric).reading.declared)
     cells = []
     for position in range(width):
         with frame.naming(position):

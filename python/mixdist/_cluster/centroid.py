@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import copy
-from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from .. import _core
-from .._base import Transformer, WeightedEstimator
-from .._io.archive import Saveable
-from .._metric.mixed_metric import MixedMetric, fitted_for
-from .._schema.schema import Rows
-from .._schema.state import schema_from_state, state_of_schema
+from .._base import Saveable, Transformer, WeightedEstimator
+from .._metric.estimators import MetricEstimator
+from .._metric.mixed_metric import MixedMetric
 from .._table.frames import Header, as_frame
 from .._typing import Array, Floats, Integers
 from .._utils import arguments, jobs
@@ -159,11 +156,6 @@ class Clusterer(WeightedEstimator, Saveable):
                 self._model, self._encode(X), self._cost_function(), job
             )
 
-    def save(self, path: Any) -> None:
-        """Write a file for `mixdist.load`. It holds no training rows."""
-        self._require_fit()
-        self._write(path, self)
-
     def _state(self) -> dict[str, Any]:
         return {
             "model": self._model,
@@ -188,40 +180,27 @@ class Clusterer(WeightedEstimator, Saveable):
         self._present()
 
 
-class MixedClusterer(Clusterer):
+class MixedClusterer(MetricEstimator, Clusterer):
     """A clusterer that reads its table through a `MixedMetric`."""
 
     _default_weights: str
 
-    def _default_part(self, name: str) -> MixedMetric | None:
-        return MixedMetric(self._default_weights) if name == "metric" else None
-
-    def _metric_for(self, X: Any) -> tuple[MixedMetric, Rows]:
-        default = MixedMetric(self._default_weights, n_jobs=self.n_jobs, progress=self.progress)
-        return fitted_for(self.metric, X, default)
+    def _default_metric(self) -> MixedMetric:
+        return MixedMetric(self._default_weights)
 
     def _learn_table(self, X: Any) -> tuple[Floats, _core.Metric | None]:
-        metric, rows = self._metric_for(X)
-        self.metric_ = metric._without_rows()
-        # A level that a fitted metric has not seen may still be a cluster's mode.
-        self._schema = metric._fitted.schema.knowing(rows)
-        return rows.cells, replace(metric._fitted, schema=self._schema).core
+        return self._learn_metric(X).cells, self._fitted.core
 
     def _encode(self, X: Any) -> Floats:
-        return self._schema.encode(X, owner=type(self).__name__).cells
+        return self._encoded(X).cells
 
     def _header(self) -> Header:
-        return self._schema.header
+        return self._fitted.schema.header
 
     def _present(self) -> None:
-        self.cluster_centers_ = self._schema.decode(self._centres).rename_axis(index="cluster")
-
-    def _state(self) -> dict[str, Any]:
-        return {**super()._state(), "metric": self.metric_, "schema": state_of_schema(self._schema)}
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        self.metric_, self._schema = state["metric"], schema_from_state(state["schema"])
-        super()._restore(state)
+        self.cluster_centers_ = self._fitted.schema.decode(self._centres).rename_axis(
+            index="cluster"
+        )
 
 
 class CostTransformer(Clusterer, Transformer):

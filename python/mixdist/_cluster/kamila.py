@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._base import saveable
 from .._schema.schema import label_index
 from .._typing import Floats
 from .._utils import arguments
 from .centroid import MixedClusterer
 
 
+@saveable
 class KAMILA(MixedClusterer):
     """KAMILA (Foss et al. 2016), which needs no balance between numbers and categories.
 
@@ -80,7 +82,7 @@ class KAMILA(MixedClusterer):
         by_label = np.argsort(self._model["numbering"])
         remaining = np.exp(self._model["mixture"][0]).reshape(-1, len(by_label)).T[by_label]
         self.level_probabilities_: dict[Any, pd.DataFrame] = {}
-        for column, (_, levels, _, _) in zip(self._schema.columns, self._model["axes"]):
+        for column, (_, levels, _, _) in zip(self._fitted.schema.columns, self._model["axes"]):
             own, remaining = remaining[:, : len(column.levels)], remaining[:, levels:]
             if not column.ordered:
                 self.level_probabilities_[column.label] = pd.DataFrame(

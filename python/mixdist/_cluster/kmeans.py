@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .. import _core
+from .._base import saveable
 from .._schema.points import read_points
 from .._schema.schema import label_index
 from .._schema.state import header_from_state, state_of_header
@@ -19,6 +20,7 @@ from .centroid import CostTransformer
 _METHODS = {"k++_pdf": "k-means++", "k++_max": "farthest", "uniform": "uniform"}
 
 
+@saveable
 class WeightedKMeans(CostTransformer):
     """K-means on numeric columns as they are, with row weights. Missing cells cost nothing.
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from .._base import saveable
 from .._utils import arguments
 from .centroid import CostTransformer, MixedClusterer
 
 
+@saveable
 class KPrototypes(MixedClusterer, CostTransformer):
     """K-prototypes (Huang 1997): means for numbers, modes for categories.
 

@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import plot
+from .._base import unfitted
 from .._cluster.centroid import Clusterer, MixedClusterer
+from .._metric.estimators import metric_for
 from .._metric.mixed_metric import MixedMetric, fitted_for
 from .._schema.schema import Rows
 from .._table.frames import Frame, as_frame
 from .._typing import Integers
 from .._utils import arguments, jobs
+from .._utils.drawing import GREY, PALETTE, titled_axes
 from .._utils.messages import brief
 from .profiles import silhouette_score
 
@@ -35,7 +37,7 @@ class KChoice:
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the silhouette and the prediction strength over k, and return the Axes."""
-        return plot._choice_of_k(self.table, self.best_k, STRONG, ax)
+        return _drawn(self.table, self.best_k, ax)
 
 
 def choose_k(estimator: Clusterer, X: Any, k_values: Iterable[int]) -> KChoice:
@@ -59,9 +61,9 @@ def choose_k(estimator: Clusterer, X: Any, k_values: Iterable[int]) -> KChoice:
     if not ks:
         raise ValueError("k_values is empty")
     seed = arguments.seed(estimator.random_state)
-    template = estimator._unfitted().set_params(random_state=seed)
+    template = unfitted(estimator).set_params(random_state=seed)
     if isinstance(template, MixedClusterer):
-        metric, rows = template._metric_for(frame)
+        metric, rows = metric_for(template, frame)
         template.metric = metric
     else:
         numeric = dict.fromkeys(frame.header.labels, "numeric")
@@ -93,15 +95,15 @@ def _judge(
     metric: MixedMetric,
     rows: Rows,
 ) -> tuple[float, float, float]:
-    model = template._unfitted().fit(frame)
+    model = unfitted(template).fit(frame)
     separable = np.count_nonzero(model.populations_) > 1
     silhouette = silhouette_score(rows, model.labels_, metric) if separable else np.nan
     strengths = [_strength(template, *halves) for halves in splits if template.n_clusters > 1]
-    return -model._cost, silhouette, float(np.mean(strengths or [1.0]))
+    return model.score(frame), silhouette, float(np.mean(strengths or [1.0]))
 
 
 def _strength(template: Clusterer, first: Frame, second: Frame) -> float:
-    a, b = template._unfitted().fit(first), template._unfitted().fit(second)
+    a, b = unfitted(template).fit(first), unfitted(template).fit(second)
     k = template.n_clusters
     return (
         _kept_together(b.labels_, a.predict(second), k)
@@ -116,3 +118,18 @@ def _kept_together(own: Integers, predicted: Integers, k: int) -> float:
     kept = np.bincount(cells // (k + 1), weights=counts * (counts - 1.0), minlength=k)
     sizes = np.bincount(own[labelled], minlength=k)
     return float((kept / np.maximum(sizes * (sizes - 1.0), 1.0)).min())
+
+
+def _drawn(table: pd.DataFrame, best_k: int, ax: Any) -> Any:
+    ax = titled_axes(ax, f"Best number of clusters: {best_k}")
+    ax.axvline(best_k, color=GREY, linewidth=10, alpha=0.4)
+    ax.axhline(STRONG, color=PALETTE[0], linestyle=":", linewidth=1)
+    for column, colour in zip(("prediction_strength", "silhouette"), PALETTE):
+        ax.plot(table.index, table[column], "o-", color=colour, label=column.replace("_", " "))
+    ax.set(
+        xlabel="Number of clusters",
+        xticks=table.index,
+        ylim=(min(0.0, table["silhouette"].min()), 1.05),
+    )
+    ax.legend(frameon=False)
+    return ax

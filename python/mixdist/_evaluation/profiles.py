@@ -9,7 +9,7 @@ import pandas as pd
 
 from .. import _core
 from .._metric.explanations import ClusterSummary
-from .._metric.mixed_metric import MixedMetric, fitted_for
+from .._metric.mixed_metric import MixedMetric, fitted_for, fitted_of, running_as
 from .._typing import Floats
 from .._utils import arguments
 
@@ -24,8 +24,8 @@ def silhouette_samples(X: Any, labels: Any, metric: MixedMetric | None = None) -
     codes, clusters = arguments.cluster_labels(labels, len(rows))
     if len(clusters) < 2:
         raise ValueError(f"a silhouette needs at least 2 clusters, but labels has {len(clusters)}")
-    with metric._running("silhouette") as job:
-        return _core.silhouette(metric._fitted.core, rows.cells, codes, job)[0]
+    with running_as(metric, "silhouette") as job:
+        return _core.silhouette(fitted_of(metric).core, rows.cells, codes, job)[0]
 
 
 def silhouette_score(X: Any, labels: Any, metric: MixedMetric | None = None) -> float:
@@ -44,9 +44,9 @@ def profile_clusters(
     """
     count = arguments.whole("n_columns", n_columns)
     metric, rows = fitted_for(metric, X, MixedMetric())
-    with metric._running("profile_clusters") as job:
-        summary = ClusterSummary(metric._fitted, rows, labels, job)
-        medoids = _core.silhouette(metric._fitted.core, rows.cells, summary.codes, job)[1]
+    with running_as(metric, "profile_clusters") as job:
+        summary = ClusterSummary(fitted_of(metric), rows, labels, job)
+        medoids = _core.silhouette(fitted_of(metric).core, rows.cells, summary.codes, job)[1]
     columns, importance = summary.schema.columns, summary.tightening().to_numpy()
     ranked = np.argsort(-importance, axis=1, kind="stable")[:, :count]
     cluster, slot = np.repeat(np.arange(len(ranked)), ranked.shape[1]), ranked.ravel()

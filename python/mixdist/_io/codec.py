@@ -17,6 +17,7 @@ from .._table.cells import as_objects
 from .._table.converting import plain
 from .._typing import Array
 from .._utils.messages import brief
+from .saved import Saved
 
 _ARRAY_KINDS = "biufmM"
 
@@ -36,11 +37,8 @@ def _zone(name: str | float) -> datetime.tzinfo | None:
 
 
 class Writer:
-    """`other` is asked about any type that is not listed, and raises if it is unknown there."""
-
-    def __init__(self, other: Callable[[Any], tuple[str, Any]]) -> None:
+    def __init__(self) -> None:
         self.arrays: list[Array] = []
-        self._other = other
 
     def encode(self, value: Any) -> Any:
         if isinstance(value, (np.number, np.bool_, np.str_)) and not isinstance(
@@ -105,7 +103,15 @@ class Writer:
             return "bytes", base64.b64encode(value).decode()
         if type(value) in (float, Decimal, uuid.UUID):
             return type(value).__name__.lower(), str(value)
-        return self._other(value)
+        if isinstance(value, (np.random.Generator, np.random.RandomState)):
+            return "generator", None
+        if isinstance(value, Saved):
+            return "estimator", [value.name, value.arguments, value.state, value.output]
+        raise TypeError(
+            f"cannot save {brief(value)} of type {type(value).__name__}: a saved file holds no "
+            "code, so functions and objects of your own classes cannot go in. Use text or numbers "
+            "as labels and levels, or use pickle"
+        )
 
 
 def _moment(ticks: int, dtype: str, zone: datetime.tzinfo | None) -> Any:
@@ -152,17 +158,17 @@ _BUILDERS: dict[str, Callable[[Any], Any]] = {
     "float": float,
     "decimal": Decimal,
     "uuid": uuid.UUID,
+    "generator": lambda _: None,
+    "estimator": lambda parts: Saved(*parts),
 }
 
 
-def decode(
-    value: Any, array_bytes: Callable[[int], bytes], others: Mapping[str, Callable[[Any], Any]]
-) -> Any:
+def decode(value: Any, array_bytes: Callable[[int], bytes]) -> Any:
     def array(parts: Any) -> Array:
         number, dtype, shape = parts
         return np.frombuffer(array_bytes(number), dtype=_dtype(dtype)).reshape(shape).copy()
 
-    builders = {**_BUILDERS, "array": array, **others}
+    builders = {**_BUILDERS, "array": array}
 
     def build(item: Any) -> Any:
         if isinstance(item, list):

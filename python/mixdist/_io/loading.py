@@ -5,13 +5,45 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from .._cluster.kamila import KAMILA
-from .._cluster.kmeans import WeightedKMeans
-from .._cluster.kprototypes import KPrototypes
-from .._metric.mixed_metric import MixedMetric
-from . import archive
+from .._typing import Path
+from . import archive, registry
 
 
-def load(path: str | os.PathLike[str]) -> Any:
-    """The metric or clusterer that `save` wrote. Loading runs no code from the file."""
-    return archive.read(path, (MixedMetric, KPrototypes, KAMILA, WeightedKMeans))
+def load(path: Path) -> Any:
+    """Open a file that `save` wrote, in this version or an earlier one.
+
+    Loading runs no code from the file.
+
+    Parameters
+    ----------
+    path : str or path
+
+    Returns
+    -------
+    The fitted metric or estimator, of the class that was saved.
+
+    Raises
+    ------
+    ValueError
+        If the file is truncated, damaged, foreign, or from a newer version.
+
+    Examples
+    --------
+    >>> table, _ = mixdist.make_mixed_blobs(random_state=0)
+    >>> mixdist.MixedMetric("equal").fit(table).save("metric.mixdist")
+    >>> mixdist.load("metric.mixdist")
+    MixedMetric(weights='equal')
+    """
+    with open(path, "rb") as file:
+        try:
+            return registry.build(archive.read(file))
+        except archive.NewerFile as newer:
+            raise ValueError(
+                f"{os.fspath(path)!r} has format version {newer}, and this mixdist reads up to "
+                f"{archive.VERSION}; upgrade mixdist"
+            ) from None
+        # A damaged file can make any layer fail in its own way.
+        except Exception as error:
+            raise ValueError(
+                f"{os.fspath(path)!r} is not a mixdist model, or is truncated or damaged: {error}"
+            ) from error

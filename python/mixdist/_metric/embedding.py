@@ -1,8 +1,9 @@
-"""Chooses the map for `transform`, finds principal axes, and names the features."""
+"""Chooses the map for `transform`, and names the features."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,27 +14,77 @@ from .._schema.schema import Rows
 from .._typing import Array, Floats
 from .._utils.memory import empty
 from .._utils.messages import listing, warn
-from .fitted import Fitted
-
-# Up to this many features the covariance is decomposed whole; past it, by a range finder.
-_WIDEST_EXACT = 2048
-_POWER_ITERATIONS = 4
-# The range finder samples a larger table down to this many rows.
-_RANGE_FINDER_ROWS = 200_000
+from . import principal
+from .fitted import FittedMetric
 
 
-def feature_map(fitted: Fitted) -> _core.Embedding:
-    if "embedding" not in fitted.cache:
-        columns = fitted.schema.columns
+class Embedding:
+    """The vectors of one fitted metric. It keeps its feature map and its last projection."""
+
+    def __init__(self, metric: FittedMetric) -> None:
+        self._metric = metric
+        self._projection: tuple[Any, _core.Projection] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Embedding, (self._metric,)
+
+    @cached_property
+    def _features(self) -> _core.Embedding:
+        columns = self._metric.schema.columns
         fills = [column.low if np.isnan(column.typical) else column.typical for column in columns]
-        fitted.cache["embedding"] = _core.Embedding(
-            fitted.core, [column.knots.tolist() for column in columns], fills, fitted.n_bins
+        knots = [column.knots.tolist() for column in columns]
+        return _core.Embedding(self._metric.core, knots, fills, self._metric.n_bins)
+
+    def full_width(self, rows: Rows, dtype: np.dtype[Any], job: _core.Job) -> Array:
+        columns = self._metric.schema.columns
+        widths = {
+            slot: max(len(cuts), len(columns[slot].levels))
+            for slot, cuts in self._features.layout()
+        }
+        widest = max(widths, key=widths.__getitem__)
+        remedy = (
+            f"column {columns[widest].label!r} alone takes {widths[widest]:,} features: "
+            "pass n_components=, or leave it out"
         )
-    embedding: _core.Embedding = fitted.cache["embedding"]
-    return embedding
+        return _applied(self._features, rows, self._features.width(), dtype, remedy, job)
+
+    def projected(
+        self, rows: Rows, n_components: int, seed: int | None, dtype: np.dtype[Any], job: _core.Job
+    ) -> Array:
+        """Onto random axes from `seed`, or onto the principal ones without it."""
+        key, kept = (n_components, seed, dtype), self._projection
+        if kept is None or kept[0] != key:
+            axes = self._principal_axes(n_components, job) if seed is None else (n_components, seed)
+            projection = _core.Projection(self._features, axes, dtype == np.float64)
+            kept = self._projection = key, projection
+        return _applied(kept[1], rows, n_components, dtype, "use fewer components or rows", job)
+
+    def _principal_axes(self, count: int, job: _core.Job) -> Floats:
+        # Exact axes do not depend on how many were asked for, so a longer set serves too.
+        for known, axes in list(self._metric.axes.items()):
+            if known == count or (principal.is_exact(self._features) and known > count):
+                return axes[:, :count]
+        rows = self._metric.own_rows(
+            "principal axes must be computed before the rows are dropped, or use "
+            "projection='random'"
+        )
+        axes = self._metric.axes[count] = principal.axes(self._features, rows.cells, count, job)
+        return axes
+
+    def feature_names(self, input_names: Sequence[str]) -> list[str]:
+        names: dict[str, None] = {}
+        for slot, thresholds in self._features.layout():
+            column = self._metric.schema.columns[slot]
+            for ending in _endings(column, thresholds):
+                name = input_names[column.position] + ending
+                # 1 and "1" read alike, but a frame needs distinct names.
+                while name in names:
+                    name += "'"
+                names[name] = None
+        return list(names)
 
 
-def check_rows(fitted: Fitted, rows: Rows, on_missing: str) -> None:
+def check_rows(fitted: FittedMetric, rows: Rows, on_missing: str) -> None:
     counted = [
         (column, cells)
         for column, cells in zip(fitted.schema.columns, rows.cells)
@@ -58,40 +109,6 @@ def check_rows(fitted: Fitted, rows: Rows, on_missing: str) -> None:
         )
 
 
-def full_width(fitted: Fitted, rows: Rows, dtype: np.dtype[Any], job: _core.Job) -> Array:
-    embedding = feature_map(fitted)
-    widths = {
-        slot: max(len(cuts), len(fitted.schema.columns[slot].levels))
-        for slot, cuts in embedding.layout()
-    }
-    widest = max(widths, key=widths.__getitem__)
-    remedy = (
-        f"column {fitted.schema.columns[widest].label!r} alone takes {widths[widest]:,} features: "
-        "pass n_components=, or leave it out"
-    )
-    return _applied(embedding, rows, embedding.width(), dtype, remedy, job)
-
-
-def projected(
-    fitted: Fitted,
-    rows: Rows,
-    n_components: int,
-    seed: int | None,
-    dtype: np.dtype[Any],
-    job: _core.Job,
-) -> Array:
-    """Onto random axes from `seed`, or onto the principal ones without it."""
-    key = (n_components, seed, dtype)
-    cached = fitted.cache.get("projection")
-    if cached is None or cached[0] != key:
-        axes = _principal_axes(fitted, n_components, job) if seed is None else (n_components, seed)
-        cached = fitted.cache["projection"] = (
-            key,
-            _core.Projection(feature_map(fitted), axes, dtype == np.float64),
-        )
-    return _applied(cached[1], rows, n_components, dtype, "use fewer components or rows", job)
-
-
 def _applied(
     mapping: Any, rows: Rows, width: int, dtype: np.dtype[Any], remedy: str, job: _core.Job
 ) -> Array:
@@ -99,67 +116,6 @@ def _applied(
     out = empty((len(rows), width), dtype, what, remedy)
     mapping.apply(rows.cells, out, job)
     return out
-
-
-def _principal_axes(fitted: Fitted, count: int, job: _core.Job) -> Floats:
-    embedding = feature_map(fitted)
-    exact = embedding.width() <= _WIDEST_EXACT
-    # Exact axes do not depend on how many were asked for, so a longer set serves too.
-    for known, axes in list(fitted.axes.items()):
-        if known == count or (exact and known > count):
-            return axes[:, :count]
-    cells = fitted.own_rows(
-        "principal axes must be computed before the rows are dropped, or use projection='random'"
-    ).cells
-    _core.ensure_memory(
-        48.0 * embedding.width() * count, "the principal axes", "use fewer components"
-    )
-    if exact:
-        found = _eigenvectors(embedding.covariance(cells, None, job))
-    else:
-        found = _range_finder(
-            embedding, cells, min(count + count // 2 + 16, embedding.width()), job
-        )
-    axes = np.zeros((embedding.width(), count))
-    axes[:, : found.shape[1]] = found[:, :count]
-    # LAPACK may give either sign.
-    axes *= np.where(axes[np.abs(axes).argmax(axis=0), np.arange(count)] < 0, -1.0, 1.0)
-    fitted.axes[count] = axes
-    return axes
-
-
-def _eigenvectors(covariance: Floats) -> Floats:
-    """Largest eigenvalue first."""
-    vectors: Floats = np.linalg.eigh(covariance)[1][:, ::-1]
-    return vectors
-
-
-def _range_finder(embedding: _core.Embedding, cells: Floats, size: int, job: _core.Job) -> Floats:
-    """Subspace iteration (Halko, Martinsson and Tropp 2011)."""
-    random = np.random.default_rng(0)
-    if cells.shape[1] > _RANGE_FINDER_ROWS:
-        cells = cells.take(
-            np.sort(random.choice(cells.shape[1], _RANGE_FINDER_ROWS, replace=False)), axis=1
-        )
-    basis = product = random.standard_normal((embedding.width(), size))
-    for _ in range(_POWER_ITERATIONS + 1):
-        basis = np.linalg.qr(product)[0]
-        product = embedding.covariance(cells, basis, job)
-    axes: Floats = basis @ _eigenvectors(basis.T @ product)
-    return axes
-
-
-def feature_names(fitted: Fitted, input_names: Sequence[str]) -> list[str]:
-    names: dict[str, None] = {}
-    for slot, thresholds in feature_map(fitted).layout():
-        column = fitted.schema.columns[slot]
-        for ending in _endings(column, thresholds):
-            name = input_names[column.position] + ending
-            # 1 and "1" read alike, but a frame needs distinct names.
-            while name in names:
-                name += "'"
-            names[name] = None
-    return list(names)
 
 
 def _endings(column: Column, thresholds: list[float]) -> list[str]:

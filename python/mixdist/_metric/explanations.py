@@ -11,10 +11,10 @@ from .. import _core
 from .._schema.schema import Rows
 from .._table.frames import as_frame
 from .._utils import arguments
-from .fitted import Fitted
+from .fitted import FittedMetric
 
 
-def column_report(fitted: Fitted) -> pd.DataFrame:
+def column_report(fitted: FittedMetric) -> pd.DataFrame:
     columns = fitted.schema.columns
     parts = np.array([column.weight * column.expected for column in columns])
     # Balanced shares differ by rounding alone; evened out, they keep the table's order.
@@ -35,7 +35,7 @@ def column_report(fitted: Fitted) -> pd.DataFrame:
     return report.iloc[np.argsort(-shares, kind="stable")]
 
 
-def explain(fitted: Fitted, X: Any, i: int, j: int) -> pd.Series[float]:
+def explain(fitted: FittedMetric, X: Any, i: int, j: int) -> pd.Series[float]:
     table = fitted.own_rows() if X is None else as_frame(X)
     n = len(table)
     pair = np.array(
@@ -50,7 +50,7 @@ def explain(fitted: Fitted, X: Any, i: int, j: int) -> pd.Series[float]:
     )
 
 
-def explain_pairs(fitted: Fitted, a: Rows, b: Rows) -> pd.DataFrame:
+def explain_pairs(fitted: FittedMetric, a: Rows, b: Rows) -> pd.DataFrame:
     parts = fitted.core.parts(a.cells, b.cells)
     if a is b:
         parts[:] = 0.0
@@ -60,7 +60,7 @@ def explain_pairs(fitted: Fitted, a: Rows, b: Rows) -> pd.DataFrame:
 class ClusterSummary:
     """Each column within each cluster, beside the same column over all clustered rows."""
 
-    def __init__(self, fitted: Fitted, rows: Rows, labels: Any, job: _core.Job) -> None:
+    def __init__(self, fitted: FittedMetric, rows: Rows, labels: Any, job: _core.Job) -> None:
         self.schema = fitted.schema.knowing(rows)
         self.codes, self.clusters = arguments.cluster_labels(labels, len(rows))
         fields = _core.summarize_groups(rows.cells, self.schema.kinds, self.codes, job)

@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._schema.fitting import fit_schema
 from .._schema.schema import Rows, Schema
 from .._table.frames import Frame
-from .._typing import Floats
-from .fitting import Settings, fit_schema, median_of_counts
+from .._typing import Array, Floats, TableLike
+from .settings import Settings
+from .weights import weighted
 
 
-@dataclass
-class Fitted:
+@dataclass(frozen=True)
+class FittedMetric:
     schema: Schema
     missing: str
     # Searches return no row with fewer filled cells.
@@ -29,14 +31,22 @@ class Fitted:
     axes: dict[int, Floats] = field(default_factory=dict)
 
     @classmethod
-    def on(cls, frame: Frame, settings: Settings, seed: int, job: _core.Job) -> Fitted:
-        schema, cells = fit_schema(frame, settings, job)
-        least_filled = settings.min_filled * median_of_counts(
-            np.bincount(_core.filled_cells(cells))
-        )
-        return cls(
-            schema, settings.missing, least_filled, settings.n_bins, seed, Rows(cells, frame.index)
-        )
+    def on(cls, frame: Frame, settings: Settings, job: _core.Job) -> FittedMetric:
+        schema, cells, diversities = fit_schema(frame, settings.reading, job)
+        schema = weighted(schema, diversities, settings, lambda: cells, job)
+        filled_counts = np.bincount(_core.filled_cells(cells))
+        return cls.of(schema, settings, filled_counts, Rows(cells, frame.index))
+
+    @classmethod
+    def of(
+        cls, schema: Schema, settings: Settings, filled_counts: Array, rows: Rows | None = None
+    ) -> FittedMetric:
+        """`filled_counts[i]` fitted rows have i filled cells."""
+        ends = np.cumsum(filled_counts)
+        middles = np.searchsorted(ends, [(ends[-1] - 1) // 2, ends[-1] // 2], side="right")
+        least_filled = settings.min_filled * float(middles.mean())
+        n_bins = settings.reading.n_bins
+        return cls(schema, settings.missing, least_filled, n_bins, settings.seed, rows)
 
     def __getstate__(self) -> dict[str, Any]:
         return {item.name: getattr(self, item.name) for item in fields(self)}
@@ -49,26 +59,33 @@ class Fitted:
         ]
         return _core.Metric(columns, self.missing)
 
-    @cached_property
-    def cache(self) -> dict[str, Any]:
-        """For what can be rebuilt, and is therefore neither pickled nor saved."""
-        return {}
+    def without_rows(self) -> FittedMetric:
+        return self if self.rows is None else replace(self, rows=None, axes=dict(self.axes))
 
-    def without_rows(self) -> Fitted:
-        return replace(self, rows=None, axes=dict(self.axes))
+    def with_rows(self, rows: Rows) -> FittedMetric:
+        """The same distance, with its principal axes to be found from `rows`."""
+        return replace(self, rows=rows, axes={})
+
+    def with_schema(self, schema: Schema) -> FittedMetric:
+        """The same rules on other columns, with no rows."""
+        return replace(self, schema=schema, rows=None, axes={})
+
+    def knowing(self, rows: Rows) -> tuple[FittedMetric, Rows]:
+        """A metric with no rows that knows the new levels of `rows`, and those as it has them."""
+        return self.with_schema(self.schema.knowing(rows)), Rows(rows.cells, rows.index)
 
     def own_rows(self, remedy: str = "pass the table") -> Rows:
         if self.rows is None:
             raise ValueError(
-                "this metric holds no fitted rows: it belongs to a clusterer, was fitted on Dask, "
+                "this metric holds no fitted rows: it belongs to an estimator, was fitted on Dask, "
                 f"or was saved without include_rows=True; {remedy}"
             )
         return self.rows
 
-    def encode(self, table: Any, beside: Rows | None = None) -> Rows:
+    def encode(
+        self, table: TableLike, beside: Rows | None = None, owner: str = "MixedMetric"
+    ) -> Rows:
         """None stands for the fitted rows. Rows that are already encoded pass through."""
         if isinstance(table, Rows):
             return table
-        return (
-            self.own_rows() if table is None else self.schema.encode(table, beside, "MixedMetric")
-        )
+        return self.own_rows() if table is None else self.schema.encode(table, beside, owner)

@@ -4,26 +4,29 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._base import Transformer
-from .._io.archive import Saveable
+from .. import _core
+from .._base import Saveable, Transformer, saveable, unfitted
 from .._schema.schema import Rows
 from .._table.frames import as_frame
-from .._typing import Array, Floats, Integers
-from .._utils import arguments, jobs
+from .._typing import Array, Floats, Integers, Progress
+from .._utils import arguments
 from .._utils.memory import empty
 from .._utils.messages import brief
 from . import embedding, explanations
-from .fitted import Fitted
-from .fitting import Settings
-from .neighbor_index import NeighborIndex, warn_of_empty_rows
+from .fitted import FittedMetric
+from .neighbor_index import NeighborIndex
+from .row_index import RowIndex
+from .settings import Settings
 from .state import fitted_from_state, state_of_fitted
 
 
+@saveable
 class MixedMetric(Transformer, Saveable):
     """Gower's distance for a table of numbers and categories.
 
@@ -76,7 +79,7 @@ class MixedMetric(Transformer, Saveable):
         random_state: Any = None,
         block_elements: int = 8_000_000,
         n_jobs: int | None = None,
-        progress: bool | str = "auto",
+        progress: Progress = "auto",
     ) -> None:
         self.weights = weights
         self.categorical = categorical
@@ -100,15 +103,11 @@ class MixedMetric(Transformer, Saveable):
     def fit(self, X: Any, y: Any = None) -> MixedMetric:
         """Learn kinds, ranges, levels and weights, and keep the encoded rows."""
         with self._running("fit") as job:
-            return self._adopt(
-                Fitted.on(as_frame(X), self._settings(), _fixed_seed(self.random_state), job)
-            )
+            return self._adopt(FittedMetric.on(as_frame(X), settings_of(self), job))
 
-    def _settings(self) -> Settings:
-        return Settings.of(self.get_params(deep=False))
-
-    def _adopt(self, fitted: Fitted) -> MixedMetric:
-        self._model = fitted
+    def _adopt(self, fitted: FittedMetric) -> MixedMetric:
+        self._model, self._embedding = fitted, embedding.Embedding(fitted)
+        self._own_index = None if fitted.rows is None else RowIndex(fitted, fitted.rows)
         self.weights_ = pd.Series(
             [column.weight for column in fitted.schema.columns],
             index=fitted.schema.labels,
@@ -118,12 +117,9 @@ class MixedMetric(Transformer, Saveable):
         return self
 
     @property
-    def _fitted(self) -> Fitted:
+    def _fitted(self) -> FittedMetric:
         self._require_fit()
         return self._model
-
-    def _running(self, title: str) -> Any:
-        return jobs.running(title, self.n_jobs, self.progress)
 
     def _pair(self, X: Any, Y: Any) -> tuple[Rows, Rows]:
         """The same object twice if the table stands against itself."""
@@ -180,22 +176,17 @@ class MixedMetric(Transformer, Saveable):
 
         return blocks()
 
-    def _index(self, Y: Any) -> NeighborIndex:
-        fitted = self._fitted
-        index: NeighborIndex | None = fitted.cache.get("index") if Y is None else None
-        if index is None:
-            index = NeighborIndex(fitted, fitted.encode(Y))
-            warn_of_empty_rows(index._left_out, fitted)
-            if Y is None:
-                fitted.cache["index"] = index
-        # The copy shares the rows and the trees.
-        shared = NeighborIndex.__new__(NeighborIndex)
-        shared.__dict__.update(index.__dict__, n_jobs=self.n_jobs, progress=self.progress)
-        return shared
+    def _row_index(self, Y: Any) -> RowIndex:
+        rows = self._fitted.encode(Y)
+        own = self._own_index if Y is None else None
+        return (RowIndex(self._fitted, rows) if own is None else own).announced()
 
     def index(self, Y: Any = None) -> NeighborIndex:
         """An index over Y, or over the fitted rows."""
-        return self._index(Y)._built()
+        index = self._row_index(Y)
+        with self._running("index") as job:
+            index.searcher().build(job)
+        return NeighborIndex(index, self.n_jobs, self.progress)
 
     def kneighbors(
         self, X: Any = None, Y: Any = None, n_neighbors: int = 5
@@ -208,7 +199,8 @@ class MixedMetric(Transformer, Saveable):
         if isinstance(Y, (int, np.integer)):
             raise TypeError(f"the second argument is the table to search; write n_neighbors={Y}")
         queries = self._fitted.own_rows() if X is None and Y is not None else X
-        return self._index(Y).kneighbors(queries, n_neighbors)
+        index = NeighborIndex(self._row_index(Y), self.n_jobs, self.progress)
+        return index.kneighbors(queries, n_neighbors)
 
     def transform(
         self,
@@ -238,13 +230,15 @@ class MixedMetric(Transformer, Saveable):
         )
         with self._running("transform") as job:
             if count is None:
-                values = embedding.full_width(fitted, rows, dtype, job)
+                values = self._embedding.full_width(rows, dtype, job)
             else:
                 seed = None
                 if kind == "random":
-                    seed = fitted.seed if random_state is None else _fixed_seed(random_state)
-                values = embedding.projected(
-                    fitted, rows, arguments.whole("n_components", count), seed, dtype, job
+                    seed = (
+                        fitted.seed if random_state is None else arguments.fixed_seed(random_state)
+                    )
+                values = self._embedding.projected(
+                    rows, arguments.whole("n_components", count), seed, dtype, job
                 )
         return self._contained(values, rows.index, lambda: self._names(count, None))
 
@@ -258,7 +252,7 @@ class MixedMetric(Transformer, Saveable):
     def _names(self, n_components: int | None, input_features: Any) -> Array:
         inputs = self._input_names(input_features, self._fitted.schema.header.labels)
         if n_components is None:
-            return np.array(embedding.feature_names(self._fitted, inputs), dtype=object)
+            return np.array(self._embedding.feature_names(inputs), dtype=object)
         return np.array([f"mixedmetric{number}" for number in range(n_components)], dtype=object)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
@@ -291,13 +285,10 @@ class MixedMetric(Transformer, Saveable):
         """Write a file for `mixdist.load`. The fitted rows go in only with `include_rows`."""
         if arguments.flag("include_rows", include_rows):
             self._fitted.own_rows("save it without include_rows")
-        self._write(path, self if include_rows else self._without_rows())
+        self._write(path, bool(include_rows))
 
     def _without_rows(self) -> MixedMetric:
-        return copy.copy(self)._adopt(self._fitted.without_rows())
-
-    def _as_part(self) -> MixedMetric:
-        return self._without_rows() if self.__sklearn_is_fitted__() else self
+        return without_rows(self) if self.__sklearn_is_fitted__() else self
 
     def _state(self) -> dict[str, Any]:
         return state_of_fitted(self._fitted)
@@ -306,17 +297,37 @@ class MixedMetric(Transformer, Saveable):
         self._adopt(fitted_from_state(state))
 
 
-def _fixed_seed(random_state: Any) -> int:
-    """The same seed on every call: None is 0, and a generator is not advanced."""
-    return arguments.seed(0 if random_state is None else copy.deepcopy(random_state))
+def settings_of(metric: MixedMetric) -> Settings:
+    return Settings.of(metric.get_params(deep=False))
 
 
-def fitted_for(metric: Any, X: Any, default: MixedMetric) -> tuple[MixedMetric, Rows]:
+def fitted_of(metric: MixedMetric) -> FittedMetric:
+    return metric._fitted
+
+
+def running_as(metric: MixedMetric, title: str) -> AbstractContextManager[_core.Job]:
+    """A job with the metric's threads and progress bar."""
+    return metric._running(title)
+
+
+def adopt(metric: MixedMetric, fitted: FittedMetric) -> MixedMetric:
+    """Gives `metric` a fit that was made elsewhere, and returns it."""
+    return metric._adopt(fitted)
+
+
+def without_rows(metric: MixedMetric) -> MixedMetric:
+    """A copy of a fitted metric that holds no rows."""
+    return adopt(copy.copy(metric), fitted_of(metric).without_rows())
+
+
+def fitted_for(
+    metric: Any, X: Any, default: MixedMetric, y: Any = None
+) -> tuple[MixedMetric, Rows]:
     """A fitted metric as it is, or else a copy fitted on X; and X encoded by it."""
     metric = default if metric is None else metric
     if not isinstance(metric, MixedMetric):
         raise ValueError(f"metric must be a MixedMetric or None, got metric={brief(metric)}")
     if metric.__sklearn_is_fitted__():
         return metric, metric._fitted.encode(X)
-    metric = metric._unfitted().fit(X)
+    metric = unfitted(metric).fit(X, y)
     return metric, metric._fitted.own_rows()

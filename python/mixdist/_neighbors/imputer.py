@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 
-from .._base import Transformer, in_container
-from .._metric.mixed_metric import MixedMetric, fitted_for
-from .._metric.neighbor_index import NeighborIndex, warn_of_empty_rows
+from .. import _core
+from .._base import Transformer, in_container, saveable
+from .._metric.estimators import RowEstimator
+from .._metric.mixed_metric import MixedMetric
 from .._schema.columns import Column
 from .._schema.schema import Rows
 from .._schema.writing import editable, filled
 from .._table.frames import Frame, as_frame
 from .._typing import Array, Floats, Integers
-from .._utils import arguments
+from .._utils import arguments, jobs
 
 
-class MixedImputer(Transformer):
+@saveable
+class MixedImputer(Transformer, RowEstimator):
     """Fills each missing cell from the `n_neighbors` nearest fitted rows that have it.
 
     Numeric and ordinal columns get the median, the rest the mode. `metric` defaults to balanced
@@ -30,37 +33,32 @@ class MixedImputer(Transformer):
         self.n_neighbors = n_neighbors
         self.metric = metric
 
-    def _default_part(self, name: str) -> MixedMetric:
-        return MixedMetric(missing="expected")
+    def _running(self, title: str) -> AbstractContextManager[_core.Job]:
+        return jobs.running(title, self.metric_.n_jobs, self.metric_.progress)
 
     def fit(self, X: Any, y: Any = None) -> MixedImputer:
         """Keep the rows of X to draw from."""
         arguments.whole("n_neighbors", self.n_neighbors)
-        metric, rows = fitted_for(self.metric, X, self._default_part("metric"))
-        self.metric_ = metric._without_rows()
-        self._donors = NeighborIndex(metric._fitted, rows, metric.n_jobs, metric.progress)
-        warn_of_empty_rows(self._donors._left_out, metric._fitted)
-        self._note_header(metric._fitted.schema.header)
+        with self._fitting():
+            self._learn_rows(X).announced()
         return self
 
     def transform(self, X: Any) -> Any:
         """A copy of X with its gaps filled, except in columns that are ignored or were empty."""
         self._require_fit()
         frame = as_frame(X)
-        return self._filled(
-            X, frame, self.metric_._fitted.schema.encode(frame, self._donors._rows, "MixedImputer")
-        )
+        return self._filled(X, frame, self._encoded(frame))
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """`fit`, then `transform`."""
-        return self.fit(X)._filled(X, as_frame(X), self._donors._rows)
+        return self.fit(X)._filled(X, as_frame(X), self._index.rows)
 
     def _fills(self, frame: Frame, rows: Rows) -> Iterator[tuple[int, Integers, Column, Floats]]:
         """Each column's position in the frame, its gaps, and encoded values for them."""
-        schema = self.metric_._fitted.schema.knowing(self._donors._rows)
+        schema = self._fitted.schema
         k = arguments.whole("n_neighbors", self.n_neighbors)
-        with self._donors._running("impute") as job:
-            found = self._donors._searcher().impute(rows.cells, k, job)
+        with self._running("impute") as job:
+            found = self._index.searcher().impute(rows.cells, k, job)
         for column, position, cells, values in zip(
             schema.columns, schema.locate(frame), rows.cells, found
         ):
@@ -94,6 +92,6 @@ class MixedImputer(Transformer):
         """The names of the fitted table's columns."""
         self._require_fit()
         return np.array(
-            self._input_names(input_features, self.metric_._fitted.schema.header.labels),
+            self._input_names(input_features, self._fitted.schema.header.labels),
             dtype=object,
         )

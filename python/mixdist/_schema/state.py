@@ -6,10 +6,12 @@ import datetime
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from .._io.saved import require_sound
 from .._table.frames import Header
 from .columns import Column
-from .schema import Schema
+from .schema import Rows, Schema
 
 _COLUMN: dict[str, Any] = {
     "position": int,
@@ -27,11 +29,6 @@ _COLUMN: dict[str, Any] = {
     "expected": float,
     "weight": float,
 }
-
-
-def require_sound(condition: object, what: str) -> None:
-    if not condition:
-        raise ValueError(f"its {what} are inconsistent")
 
 
 def state_of_header(header: Header) -> list[Any]:
@@ -75,3 +72,21 @@ def schema_from_state(state: dict[str, Any]) -> Schema:
         return column
 
     return Schema(header, [*map(column, state["columns"])], [*map(column, state["dropped"])])
+
+
+def state_of_rows(rows: Rows | None) -> dict[str, Any] | None:
+    return None if rows is None else {"cells": rows.cells, "index": rows.index}
+
+
+def rows_from_state(state: dict[str, Any] | None, schema: Schema) -> Rows | None:
+    if state is None:
+        return None
+    rows = Rows(state["cells"], state["index"])
+    require_sound(isinstance(rows.index, pd.Index) and rows.cells.dtype == np.float64, "rows")
+    require_sound(rows.cells.shape == (len(schema.columns), len(rows)), "rows")
+    require_sound(not np.isinf(rows.cells).any(), "rows")
+    for column, codes in zip(schema.columns, rows.cells):
+        require_sound(
+            column.ordered or not ((codes < 0) | (codes >= len(column.levels))).any(), "rows"
+        )
+    return rows

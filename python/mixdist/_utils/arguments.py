@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import math
 from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
@@ -73,6 +74,11 @@ def seed(random_state: Any) -> int:
     if random_state is None or isinstance(random_state, np.random.Generator):
         return int(np.random.default_rng(random_state).integers(2**62))
     return whole("random_state", random_state, 0, 2**64 - 1)
+
+
+def fixed_seed(random_state: Any) -> int:
+    """The same seed on every call: None is 0, and a generator is not advanced."""
+    return seed(0 if random_state is None else copy.deepcopy(random_state))
 
 
 def row_weights(weights: Any, n_rows: int, name: str = "sample_weight") -> Floats | None:

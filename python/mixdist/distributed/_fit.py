@@ -13,10 +13,11 @@ import numpy as np
 import pandas as pd
 
 from .. import _core
-from .._metric.fitted import Fitted
-from .._metric.fitting import fit_schema, median_of_counts
-from .._metric.mixed_metric import MixedMetric, _fixed_seed
+from .._metric.fitted import FittedMetric
+from .._metric.mixed_metric import MixedMetric, adopt, running_as, settings_of
+from .._metric.weights import weighted
 from .._schema import overrides
+from .._schema.fitting import fit_schema
 from .._schema.schema import Schema
 from .._table.cells import Cells, Coded, Numbers
 from .._table.frames import Frame, Header, as_frame
@@ -41,9 +42,9 @@ def fit(metric: MixedMetric, frame: Any) -> MixedMetric:
     import dask
 
     require_dask("frame", frame)
-    settings = metric._settings()
+    settings = settings_of(metric)
     header = Header(frame.columns.tolist(), labelled=True)
-    kinds = [override.kind for override in overrides.resolve(header, *settings.declared)]
+    kinds = [override.kind for override in overrides.resolve(header, *settings.reading.declared)]
     partitions = frame.to_delayed()
     summaries = dask.compute(*(dask.delayed(_summarize)(part, kinds) for part in partitions))
     lengths = [length for length, _ in summaries]
@@ -65,25 +66,18 @@ def fit(metric: MixedMetric, frame: Any) -> MixedMetric:
             )
         )
 
-    def sample(schema: Schema) -> Floats:
+    def sample() -> Floats:
         return np.hstack(over_partitions(_sample, schema, _SAMPLE_ROWS / len(merged)))
 
-    with metric._running("fit") as job:
-        schema = fit_schema(merged, settings, job, counts, sample)[0]
-    filled = float(len(schema.columns))
+    with running_as(metric, "fit") as job:
+        schema, _, diversities = fit_schema(merged, settings.reading, job, counts)
+        schema = weighted(schema, diversities, settings, sample, job)
+    filled = np.bincount([len(schema.columns)])
     if any(
         cells.gaps().any() for column in schema.columns for cells, _ in by_column[column.position]
     ):
-        filled = median_of_counts(np.sum(over_partitions(_filled_counts, schema), axis=0))
-    return metric._adopt(
-        Fitted(
-            schema,
-            settings.missing,
-            settings.min_filled * filled,
-            settings.n_bins,
-            _fixed_seed(metric.random_state),
-        )
-    )
+        filled = np.sum(over_partitions(_filled_counts, schema), axis=0)
+    return adopt(metric, FittedMetric.of(schema, settings, filled))
 
 
 def _summarize(partition: pd.DataFrame, kinds: list[str | None]) -> tuple[int, list[Summary]]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._cluster.centroid import Clusterer
-from .._metric.mixed_metric import MixedMetric
+from .._metric.mixed_metric import MixedMetric, without_rows
 from ._tasks import for_workers, require_dask
 
 
@@ -30,7 +30,7 @@ def transform(metric: MixedMetric, frame: Any) -> Any:
     require_dask("frame", frame)
     # This also finds any principal axes, while the metric still has its rows.
     meta = _transform(frame._meta, metric)
-    return _by_partition(_transform, frame, metric._without_rows(), meta)
+    return _by_partition(_transform, frame, without_rows(metric), meta)
 
 
 def _by_partition(task: Any, frame: Any, model: Any, meta: Any) -> Any:

@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 
 from .. import _core
-from .._metric.mixed_metric import MixedMetric
-from .._metric.neighbor_index import NeighborIndex, warn_of_empty_rows
+from .._metric.mixed_metric import MixedMetric, fitted_of, without_rows
+from .._metric.row_index import RowIndex, warn_of_empty_rows
 from .._table.frames import as_frame
 from .._typing import Floats, Integers
 from .._utils import arguments, jobs
@@ -39,8 +39,8 @@ def kneighbors(metric: MixedMetric, queries: Any, reference: Any, n_neighbors: i
     k = arguments.whole("n_neighbors", n_neighbors)
     for name, frame in (("queries", queries), ("reference", reference)):
         require_dask(name, frame)
-        metric._fitted.schema.locate(as_frame(frame._meta))
-    shared = for_workers(metric._without_rows())
+        fitted_of(metric).schema.locate(as_frame(frame._meta))
+    shared = for_workers(without_rows(metric))
     asking, parts = queries.to_delayed(), reference.to_delayed()
     n_lanes = min(len(parts), _threads())
     lanes: list[list[Any]] = [[None] * len(asking) for _ in range(n_lanes)]
@@ -83,17 +83,13 @@ def _done(best: Best) -> None:
     """Depends on a search without holding its result."""
 
 
-def _index(metric: MixedMetric, partition: pd.DataFrame, turn: Any) -> NeighborIndex:
-    return NeighborIndex(
-        metric._fitted,
-        metric._fitted.encode(partition.reset_index(drop=True)),
-        n_jobs=1,
-        progress=False,
-    )
+def _index(metric: MixedMetric, partition: pd.DataFrame, turn: Any) -> RowIndex:
+    fitted = fitted_of(metric)
+    return RowIndex(fitted, fitted.encode(partition.reset_index(drop=True)))
 
 
-def _size(index: NeighborIndex) -> tuple[int, int]:
-    return len(index), index._left_out
+def _size(index: RowIndex) -> tuple[int, int]:
+    return len(index), index.n_left_out
 
 
 def _starts(metric: MixedMetric, sizes: list[tuple[int, int]]) -> Integers:
@@ -101,14 +97,14 @@ def _starts(metric: MixedMetric, sizes: list[tuple[int, int]]) -> Integers:
 
     # Dask's own function shows the warning on the client.
     say = functools.partial(warn, category=TableWarning)
-    warn_of_empty_rows(sum(left_out for _, left_out in sizes), metric._fitted, say)
+    warn_of_empty_rows(sum(left_out for _, left_out in sizes), fitted_of(metric), say)
     return np.cumsum([0, *(length for length, _ in sizes)], dtype=np.int64)
 
 
-def _search(index: NeighborIndex, number: int, queries: pd.DataFrame, best: Best, k: int) -> Best:
+def _search(index: RowIndex, number: int, queries: pd.DataFrame, best: Best, k: int) -> Best:
     ceilings = None if best is None else best[0][:, -1].copy()
-    with index._running("kneighbors") as job:
-        distances, rows, _ = index._searcher().nearest(index._queries(queries), k, job, ceilings)
+    with jobs.running("kneighbors", n_jobs=1, progress=False) as job:
+        distances, rows, _ = index.searcher().nearest(index.queries(queries), k, job, ceilings)
     rows[rows >= 0] += number << _ROW_BITS
     return (distances, rows) if best is None else _core.merge_nearest(best, (distances, rows))
 

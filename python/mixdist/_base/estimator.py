@@ -1,4 +1,4 @@
-"""The whole scikit-learn protocol, without importing scikit-learn until it asks."""
+"""Parameters, tags and routing."""
 
 from __future__ import annotations
 
@@ -6,17 +6,17 @@ import copy
 import functools
 import inspect
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
-import pandas as pd
 
-from ._table.frames import Header, library_of
-from ._typing import Array
-from ._utils import arguments
-from ._utils.messages import brief
-from .exceptions import NotFittedError
+from .. import _core
+from .._table.frames import Header
+from .._utils import jobs
+from .._utils.messages import brief
+from ..exceptions import NotFittedError
 
 Self = TypeVar("Self", bound="Estimator")
 
@@ -32,7 +32,7 @@ def _shared_error(theirs: type) -> type[NotFittedError]:
 
 
 class Estimator:
-    """Parameters, tags and routing. Fitted attributes end in an underscore."""
+    """Fitted attributes end in an underscore."""
 
     _estimator_kind: ClassVar[str | None] = None
     _accepts_text: ClassVar[bool] = True
@@ -44,7 +44,22 @@ class Estimator:
         return {name: value.default for name, value in inspect.signature(cls).parameters.items()}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The constructor's arguments, with those of a nested metric as `metric__name`."""
+        """The constructor's arguments.
+
+        Parameters
+        ----------
+        deep : bool, default True
+            Add those of a nested metric, as `metric__name`.
+
+        Returns
+        -------
+        dict
+
+        Examples
+        --------
+        >>> mixdist.KPrototypes(metric=mixdist.MixedMetric()).get_params()["metric__weights"]
+        'balanced'
+        """
         params = {name: getattr(self, name) for name in self._defaults()}
         for name, value in list(params.items()):
             if deep and isinstance(value, Estimator):
@@ -54,7 +69,22 @@ class Estimator:
         return params
 
     def set_params(self: Self, **params: Any) -> Self:
-        """Set arguments. Those that decide the fit take effect at the next `fit`."""
+        """Set arguments. Those that decide the fit take effect at the next `fit`.
+
+        Parameters
+        ----------
+        **params
+            By name; `metric__name` sets one on a copy of the nested metric.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> mixdist.KPrototypes().set_params(metric__weights="equal")
+        KPrototypes(metric=MixedMetric(weights='equal'))
+        """
         nested: dict[str, dict[str, Any]] = {}
         for key, value in params.items():
             name, _, inner = key.partition("__")
@@ -73,15 +103,31 @@ class Estimator:
             if not isinstance(owner, Estimator):
                 raise ValueError(f"{name}={brief(owner)} has no parameters to set")
             # A copy: the caller's own object is never modified, and its old fit no longer applies.
-            setattr(self, name, owner._unfitted().set_params(**inner_params))
+            setattr(self, name, unfitted(owner).set_params(**inner_params))
         return self
 
     def _default_part(self, name: str) -> Estimator | None:
         """What a parameter that is None stands for."""
         return None
 
-    def _unfitted(self: Self) -> Self:
-        return type(self)(**self.get_params(deep=False))
+    def _running(self, title: str) -> AbstractContextManager[_core.Job]:
+        """The threads and the progress bar of one call into the core."""
+        return jobs.running(title, getattr(self, "n_jobs", None), getattr(self, "progress", "auto"))
+
+    def __copy__(self: Self) -> Self:
+        copied = object.__new__(type(self))
+        copied.__dict__.update(self.__dict__)
+        return copied
+
+    @contextmanager
+    def _fitting(self) -> Iterator[None]:
+        """Leaves no half of a model behind if the fit fails."""
+        before = dict(self.__dict__)
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
 
     def __repr__(self) -> str:
         defaults = self._defaults()
@@ -112,19 +158,26 @@ class Estimator:
             raise error(f"this {type(self).__name__} is not fitted yet; call fit first")
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
+        from sklearn.utils import InputTags, Tags, TargetTags
 
         return Tags(
             estimator_type=self._estimator_kind,
             target_tags=TargetTags(required=False),
-            transformer_tags=TransformerTags(preserves_dtype=self._preserved_dtypes())
-            if isinstance(self, Transformer)
-            else None,
             input_tags=InputTags(allow_nan=True, string=self._accepts_text),
         )
 
     def get_metadata_routing(self) -> Any:
-        """Which methods want `sample_weight` from a pipeline or a search."""
+        """Which methods want `sample_weight` from a pipeline or a search.
+
+        Returns
+        -------
+        sklearn.utils.metadata_routing.MetadataRequest
+
+        Examples
+        --------
+        >>> mixdist.KPrototypes().get_metadata_routing().fit.requests
+        {'sample_weight': None}
+        """
         from sklearn.utils.metadata_routing import MetadataRequest
 
         if "_metadata_request" in self.__dict__:
@@ -142,69 +195,52 @@ class Estimator:
         return self
 
 
+def unfitted(estimator: Self) -> Self:
+    """A new estimator with the same arguments. Unlike with `clone`, a fitted metric stays so."""
+    return type(estimator)(**estimator.get_params(deep=False))
+
+
 class WeightedEstimator(Estimator):
     """One whose `fit` and `score` take `sample_weight`."""
 
     _weighted_methods = ("fit", "score")
 
     def set_fit_request(self: Self, *, sample_weight: bool | str | None) -> Self:
-        """Say whether a pipeline or a search routes `sample_weight` to `fit`."""
+        """Say whether a pipeline or a search routes `sample_weight` to `fit`.
+
+        Parameters
+        ----------
+        sample_weight : bool, str or None
+            Whether to pass it on, or the name under which it arrives.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> model = mixdist.KPrototypes().set_fit_request(sample_weight=True)
+        >>> model.get_metadata_routing().fit.requests
+        {'sample_weight': True}
+        """
         return self._request_weights("fit", sample_weight)
 
     def set_score_request(self: Self, *, sample_weight: bool | str | None) -> Self:
-        """Say whether a pipeline or a search routes `sample_weight` to `score`."""
+        """Say whether a pipeline or a search routes `sample_weight` to `score`.
+
+        Parameters
+        ----------
+        sample_weight : bool, str or None
+            Whether to pass it on, or the name under which it arrives.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> model = mixdist.KPrototypes().set_score_request(sample_weight=True)
+        >>> model.get_metadata_routing().score.requests
+        {'sample_weight': True}
+        """
         return self._request_weights("score", sample_weight)
-
-
-class Transformer(Estimator):
-    """One whose `transform` follows `set_output`."""
-
-    def set_output(self: Self, *, transform: str | None = None) -> Self:
-        """Make `transform` return a "pandas" or "polars" frame, or its "default"."""
-        if transform is not None:
-            # The name under which `sklearn.clone` copies it.
-            choice = arguments.one_of("transform", transform, ("default", "pandas", "polars"))
-            self.__dict__["_sklearn_output_config"] = {"transform": choice}
-        return self
-
-    def _preserved_dtypes(self) -> list[str]:
-        return ["float64"]
-
-    def _container(self) -> str:
-        own = self.__dict__.get("_sklearn_output_config", {}).get("transform")
-        loaded = sys.modules.get("sklearn")
-        return str(
-            own or ("default" if loaded is None else loaded.get_config()["transform_output"])
-        )
-
-    def _contained(self, values: Array, index: pd.Index[Any], names: Any) -> Any:
-        """`names` is called for the column names, if a frame is wanted."""
-        container = self._container()
-        if container == "default":
-            return values
-        return in_container(
-            pd.DataFrame(values, index=index, columns=names(), copy=False), container
-        )
-
-    def _input_names(self, input_features: Any, labels: Sequence[Any]) -> list[str]:
-        """Names for the fitted table's columns, checked as scikit-learn checks them."""
-        if input_features is None:
-            return [f"x{label}" if isinstance(label, int) else str(label) for label in labels]
-        names = [str(name) for name in arguments.listed("input_features", input_features)]
-        if len(names) != len(labels):
-            raise ValueError(
-                "input_features should have length equal to the number of features "
-                f"({len(labels)}), got {len(names)}"
-            )
-        if hasattr(self, "feature_names_in_") and names != list(labels):
-            raise ValueError("input_features is not equal to feature_names_in_")
-        return names
-
-
-def in_container(frame: Any, container: str) -> Any:
-    if container in ("default", library_of(frame)):
-        return frame
-    import narwhals as nw
-
-    named = frame.rename(columns=str) if isinstance(frame, pd.DataFrame) else frame
-    return getattr(nw.from_native(named, eager_only=True), f"to_{container}")()

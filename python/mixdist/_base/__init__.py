@@ -1,0 +1,15 @@
+"""The scikit-learn protocol and saving, without importing scikit-learn until it asks."""
+
+from .estimator import Estimator, WeightedEstimator, unfitted
+from .saveable import Saveable, saveable
+from .transformer import Transformer, in_container
+
+__all__ = [
+    "Estimator",
+    "Saveable",
+    "Transformer",
+    "WeightedEstimator",
+    "in_container",
+    "saveable",
+    "unfitted",
+]

@@ -1,0 +1,20 @@
+"""Metrics of format version 1."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..saved import Saved
+from .columns import schema
+
+
+def metric(saved: Saved) -> Saved:
+    if saved.state is None:
+        return saved
+    rows = saved.state["rows"]
+    state = {
+        **saved.state,
+        "schema": schema(saved.state["schema"]),
+        "rows": None if rows is None else dict(zip(("cells", "index"), rows)),
+    }
+    return replace(saved, state=state)

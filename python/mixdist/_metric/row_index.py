@@ -1,0 +1,94 @@
+"""Encoded rows under a fitted metric, with their search trees."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._schema import overrides
+from .._schema.schema import Rows
+from .._typing import Floats, Mask, TableLike
+from .._utils.messages import warn
+from .fitted import FittedMetric
+
+
+def warn_of_empty_rows(count: int, metric: FittedMetric, say: Callable[[str], None] = warn) -> None:
+    if count:
+        say(
+            f"{count} row(s) with fewer than {metric.least_filled:g} filled cells are left out of "
+            "the search, as they would be close to everything; min_filled=0 keeps them"
+        )
+
+
+class RowIndex:
+    """What every search runs on. Nothing is computed until it is needed."""
+
+    def __init__(self, metric: FittedMetric, rows: Rows) -> None:
+        self.metric, self.rows = metric.without_rows(), rows
+        self._searchers: dict[tuple[int, ...], _core.Searcher] = {}
+        self._warned = False
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_searchers": {}}
+
+    def __sizeof__(self) -> int:
+        # The rows and their tree. Dask schedules and spills by this figure.
+        return 3 * self.rows.cells.nbytes
+
+    @cached_property
+    def eligible(self) -> Mask | None:
+        """The rows that are full enough to be returned, or None if all are."""
+        eligible = _core.filled_cells(self.rows.cells) >= self.metric.least_filled
+        return None if eligible.all() else eligible
+
+    @property
+    def n_left_out(self) -> int:
+        return 0 if self.eligible is None else int(np.count_nonzero(~self.eligible))
+
+    def announced(self) -> RowIndex:
+        """Itself, after one warning in its life about the rows that it leaves out."""
+        if not self._warned:
+            warn_of_empty_rows(self.n_left_out, self.metric)
+            self._warned = True
+        return self
+
+    def encode(self, table: TableLike, owner: str = "MixedMetric") -> Rows:
+        """With the codes that new levels have among the indexed rows."""
+        return self.metric.encode(table, self.rows, owner)
+
+    def queries(self, table: TableLike) -> Floats | None:
+        """What a searcher takes: None stands for the indexed rows, each without itself."""
+        return None if table is None else self.encode(table).cells
+
+    def searcher(self, match_on: Any = None) -> _core.Searcher:
+        slots = () if match_on is None else self._matched_slots(match_on)
+        if slots not in self._searchers:
+            self._searchers[slots] = _core.Searcher(
+                self.metric.core, self.rows.cells, self.eligible, slots
+            )
+        return self._searchers[slots]
+
+    def _matched_slots(self, match_on: Any) -> tuple[int, ...]:
+        schema = self.metric.schema
+        slots = {column.position: slot for slot, column in enumerate(schema.columns)}
+        positions = sorted(set(overrides.positions_of(schema.header, match_on, "match_on")))
+        for position in positions:
+            named = f"match_on names the column {schema.header.labels[position]!r}"
+            if position not in slots:
+                raise ValueError(
+                    f"{named}, which the metric does not read. Give it weight 0 instead of "
+                    "ignoring it, or pass drop_constant=False if it was constant at fit"
+                )
+            if schema.columns[slots[position]].winsorised:
+                raise ValueError(
+                    f"{named}, whose values are winsorised. Declare it categorical, or give it a "
+                    "range"
+                )
+        return tuple(slots[position] for position in positions)
