@@ -7,7 +7,8 @@ from ._cluster.kprototypes import KPrototypes
 from ._compat import gower_matrix, gower_topn
 from ._core import __version__
 from ._evaluation.choose_k import KChoice, choose_k
-from ._evaluation.profiles import profile_clusters, silhouette_samples, silhouette_score
+from ._evaluation.profiles import profile_clusters
+from ._evaluation.silhouette import silhouette_samples, silhouette_score
 from ._io.loading import load
 from ._metric.mixed_metric import MixedMetric
 from ._metric.neighbor_index import NeighborIndex

@@ -61,14 +61,14 @@ class Transformer(Estimator):
             own or ("default" if loaded is None else loaded.get_config()["transform_output"])
         )
 
-    def _contained(self, values: Array, index: pd.Index[Any], names: Any) -> Any:
+    def _contained(self, values: Array, index: pd.Index[Any], names: Any) -> Array | pd.DataFrame:
         """`names` is called for the column names, if a frame is wanted."""
         container = self._container()
         if container == "default":
             return values
-        return in_container(
-            pd.DataFrame(values, index=index, columns=names(), copy=False), container
-        )
+        frame = pd.DataFrame(values, index=index, columns=names(), copy=False)
+        contained: pd.DataFrame = in_container(frame, container)
+        return contained
 
     def _input_names(self, input_features: Any, labels: Sequence[Any]) -> list[str]:
         """Names for the fitted table's columns, checked as scikit-learn checks them."""

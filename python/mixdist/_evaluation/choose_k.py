@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,14 @@ from .._metric.estimators import metric_for
 from .._metric.mixed_metric import MixedMetric, fitted_for
 from .._schema.schema import Rows
 from .._table.frames import Frame, as_frame
-from .._typing import Integers
+from .._typing import Integers, KindName
 from .._utils import arguments, jobs
 from .._utils.drawing import GREY, PALETTE, titled_axes
 from .._utils.messages import brief
-from .profiles import silhouette_score
+from .silhouette import silhouette_score
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 STRONG = 0.8
 _SPLITS = 3
@@ -30,21 +33,67 @@ _HALF_ROWS = 10_000
 
 @dataclass(frozen=True)
 class KChoice:
-    """`table` holds `score`, `silhouette` and `prediction_strength` for each k."""
+    """The result of `choose_k`.
+
+    Attributes
+    ----------
+    table : DataFrame
+        `score`, `silhouette` and `prediction_strength` for each k.
+    best_k : int
+
+    Examples
+    --------
+    >>> table, labels = mixdist.make_mixed_blobs(random_state=0)
+    >>> choice = mixdist.choose_k(mixdist.KPrototypes(random_state=0), table, [2, 3, 4, 5])
+    >>> choice.table.index.tolist()
+    [2, 3, 4, 5]
+    """
 
     table: pd.DataFrame
     best_k: int
 
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the silhouette and the prediction strength over k, and return the Axes."""
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the silhouette and the prediction strength over k.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            A new figure by default.
+
+        Returns
+        -------
+        Axes
+
+        Examples
+        --------
+        >>> table, labels = mixdist.make_mixed_blobs(random_state=0)
+        >>> choice = mixdist.choose_k(mixdist.KPrototypes(random_state=0), table, [2, 3, 4, 5])
+        >>> choice.plot().figure.savefig("k.png")
+        """
         return _drawn(self.table, self.best_k, ax)
 
 
 def choose_k(estimator: Clusterer, X: Any, k_values: Iterable[int]) -> KChoice:
-    """Fit copies of `estimator` for each k, and judge them.
+    """Fit copies of a clusterer for each k, and judge them.
 
-    `best_k` is the largest k whose prediction strength is at least 0.8. If none is that stable,
-    it is the one with the highest silhouette.
+    Parameters
+    ----------
+    estimator : clusterer
+    X : table
+    k_values : iterable of int
+
+    Returns
+    -------
+    KChoice
+        `best_k` is the largest k whose prediction strength is at least 0.8. If none is that
+        stable, it is the one with the highest silhouette.
+
+    Examples
+    --------
+    >>> table, labels = mixdist.make_mixed_blobs(random_state=0)
+    >>> choice = mixdist.choose_k(mixdist.KPrototypes(random_state=0), table, [2, 3, 4, 5])
+    >>> choice.best_k
+    3
     """
     if not isinstance(estimator, Clusterer):
         raise TypeError(
@@ -66,7 +115,7 @@ def choose_k(estimator: Clusterer, X: Any, k_values: Iterable[int]) -> KChoice:
         metric, rows = metric_for(template, frame)
         template.metric = metric
     else:
-        numeric = dict.fromkeys(frame.header.labels, "numeric")
+        numeric: dict[Any, KindName] = dict.fromkeys(frame.header.labels, "numeric")
         metric, rows = fitted_for(None, frame, MixedMetric(kinds=numeric, n_jobs=template.n_jobs))
 
     random, half = np.random.default_rng(seed), min(len(frame) // 2, _HALF_ROWS)
@@ -120,7 +169,7 @@ def _kept_together(own: Integers, predicted: Integers, k: int) -> float:
     return float((kept / np.maximum(sizes * (sizes - 1.0), 1.0)).min())
 
 
-def _drawn(table: pd.DataFrame, best_k: int, ax: Any) -> Any:
+def _drawn(table: pd.DataFrame, best_k: int, ax: Axes | None) -> Axes:
     ax = titled_axes(ax, f"Best number of clusters: {best_k}")
     ax.axvline(best_k, color=GREY, linewidth=10, alpha=0.4)
     ax.axhline(STRONG, color=PALETTE[0], linestyle=":", linewidth=1)

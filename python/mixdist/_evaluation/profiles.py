@@ -1,4 +1,4 @@
-"""Judging and describing a clustering."""
+"""What sets each cluster apart."""
 
 from __future__ import annotations
 
@@ -10,37 +10,37 @@ import pandas as pd
 from .. import _core
 from .._metric.explanations import ClusterSummary
 from .._metric.mixed_metric import MixedMetric, fitted_for, fitted_of, running_as
-from .._typing import Floats
+from .._typing import Floats, TableLike
 from .._utils import arguments
 
 
-def silhouette_samples(X: Any, labels: Any, metric: MixedMetric | None = None) -> Floats:
-    """Each row's exact silhouette under Gower's distance, with no distance matrix.
-
-    Rows labelled -1 are left out and get NaN. `metric` defaults to balanced weights; an
-    unfitted one is copied and fitted on X.
-    """
-    metric, rows = fitted_for(metric, X, MixedMetric())
-    codes, clusters = arguments.cluster_labels(labels, len(rows))
-    if len(clusters) < 2:
-        raise ValueError(f"a silhouette needs at least 2 clusters, but labels has {len(clusters)}")
-    with running_as(metric, "silhouette") as job:
-        return _core.silhouette(fitted_of(metric).core, rows.cells, codes, job)[0]
-
-
-def silhouette_score(X: Any, labels: Any, metric: MixedMetric | None = None) -> float:
-    """The mean of `silhouette_samples` over the rows that have one."""
-    return float(pd.Series(silhouette_samples(X, labels, metric)).mean())
-
-
 def profile_clusters(
-    X: Any, labels: Any, metric: MixedMetric | None = None, *, n_columns: int = 5
+    X: TableLike, labels: Any, metric: MixedMetric | None = None, *, n_columns: int = 5
 ) -> pd.DataFrame:
-    """Each cluster's `n_columns` most defining columns, indexed by `cluster` and `column`.
+    """Each cluster's most defining columns.
 
-    `size` and `medoid` (an index label of X) describe the cluster, and `importance` is the figure
-    of `explain_clusters`. `value` is the cluster's mean or mode and `overall` the table's. For a
-    mode, `share` and `overall_share` say how often it occurs, and `lift` is their ratio.
+    Parameters
+    ----------
+    X : table
+    labels : sequence
+        One per row. Rows labelled -1 are left out.
+    metric : MixedMetric, optional
+        Balanced weights by default. An unfitted one is copied and fitted on X.
+    n_columns : int, default 5
+
+    Returns
+    -------
+    DataFrame
+        Indexed by `cluster` and `column`. `size` and `medoid` (an index label of X) describe the
+        cluster, and `importance` is the figure of `explain_clusters`. `value` is the cluster's
+        mean or mode and `overall` the table's. For a mode, `share` and `overall_share` say how
+        often it occurs, and `lift` is their ratio.
+
+    Examples
+    --------
+    >>> table, labels = mixdist.make_mixed_blobs(random_state=0)
+    >>> mixdist.profile_clusters(table, labels, n_columns=2).shape[0]
+    6
     """
     count = arguments.whole("n_columns", n_columns)
     metric, rows = fitted_for(metric, X, MixedMetric())

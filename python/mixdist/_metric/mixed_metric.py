@@ -3,18 +3,31 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
+from numpy.typing import DTypeLike
 
 from .. import _core
 from .._base import Saveable, Transformer, saveable, unfitted
 from .._schema.schema import Rows
 from .._table.frames import as_frame
-from .._typing import Array, Floats, Integers, Progress
+from .._typing import (
+    Array,
+    Floats,
+    Integers,
+    KindName,
+    MissingRule,
+    Path,
+    Progress,
+    ProjectionName,
+    Scheme,
+    Seed,
+    TableLike,
+)
 from .._utils import arguments
 from .._utils.memory import empty
 from .._utils.messages import brief
@@ -32,51 +45,67 @@ class MixedMetric(Transformer, Saveable):
 
     Parameters
     ----------
-    weights : "balanced", "equal", "type_balanced", "informative", a mapping or a sequence
+    weights : {"balanced", "equal", "type_balanced", "informative"}, mapping or sequence
         "balanced" gives every column the same expected share of the distance.
     categorical, ordinal : labels, positions or a boolean mask
         Columns to treat as nominal or ordinal. `ordinal={column: levels}` states an order.
-    kinds : mapping to "numeric", "nominal", "ordinal", "asymmetric" or "ignore"
+    kinds : mapping to {"numeric", "nominal", "ordinal", "asymmetric", "ignore"}
     ranges : mapping to (low, high)
         Ranges of numeric columns, instead of the fitted ones.
-    numeric_range : "minmax" or "robust"
-        "robust" scales by the inner quantiles at `clip_quantile`, and winsorises to them.
-    missing : "skip" or "expected"
+    numeric_range : {"minmax", "robust"}
+        "robust" scales by the inner quantiles, and winsorises to them.
+    clip_quantile : float, default 0.01
+        The lower of those quantiles.
+    missing : {"skip", "expected"}
         Leave a missing cell out of the pair, or charge it the column's mean dissimilarity.
-    min_filled : float
+    min_filled : float, default 0.5
         Searches return no row with fewer filled cells than this share of the median row's.
-    min_diversity : float
+    min_diversity : float, default 0.05
         Balanced weights fade where two rows differ less often than this.
-    drop_constant : bool
+    drop_constant : bool, default True
         Drop constant and empty columns, with a warning.
-    n_bins, n_components, projection, random_state
-        The resolution of `transform`, and the defaults of its arguments.
-    block_elements : int
+    n_bins : int, default 128
+        The resolution of `transform` for numbers.
+    n_components, projection, random_state
+        The defaults of the arguments of `transform`.
+    block_elements : int, default 8_000_000
         The size of the blocks of `iter_pairwise`.
-    n_jobs : int or None
+    n_jobs : int, optional
         Threads. None is every core; negative numbers count as in joblib.
-    progress : "auto", True or False
+    progress : "auto" or bool
         "auto" shows a bar after two seconds, in a terminal or notebook, if tqdm is installed.
+
+    Attributes
+    ----------
+    weights_ : Series
+        The weight of each column in use. They sum to the number of those columns.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+    >>> metric = mixdist.MixedMetric("equal").fit(table)
+    >>> metric.pairwise()[0]
+    array([0.   , 0.125, 1.   ])
     """
 
     def __init__(
         self,
-        weights: Any = "balanced",
+        weights: Scheme | Mapping[Any, float] | Sequence[float] | pd.Series[float] = "balanced",
         *,
         categorical: Any = None,
         ordinal: Any = None,
-        kinds: Any = None,
-        ranges: Any = None,
-        numeric_range: str = "minmax",
+        kinds: Mapping[Any, KindName] | None = None,
+        ranges: Mapping[Any, tuple[Any, Any]] | None = None,
+        numeric_range: Literal["minmax", "robust"] = "minmax",
         clip_quantile: float = 0.01,
-        missing: str = "skip",
+        missing: MissingRule = "skip",
         min_filled: float = 0.5,
         min_diversity: float = 0.05,
         drop_constant: bool = True,
         n_bins: int = 128,
         n_components: int | None = None,
-        projection: str = "random",
-        random_state: Any = None,
+        projection: ProjectionName = "random",
+        random_state: Seed = None,
         block_elements: int = 8_000_000,
         n_jobs: int | None = None,
         progress: Progress = "auto",
@@ -100,8 +129,24 @@ class MixedMetric(Transformer, Saveable):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def fit(self, X: Any, y: Any = None) -> MixedMetric:
-        """Learn kinds, ranges, levels and weights, and keep the encoded rows."""
+    def fit(self, X: TableLike, y: Any = None) -> MixedMetric:
+        """Learn kinds, ranges, levels and weights, and keep the encoded rows.
+
+        Parameters
+        ----------
+        X : table
+        y : ignored
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+        >>> mixdist.MixedMetric().fit(table).weights_.index.tolist()
+        ['age', 'plan']
+        """
         with self._running("fit") as job:
             return self._adopt(FittedMetric.on(as_frame(X), settings_of(self), job))
 
@@ -121,7 +166,7 @@ class MixedMetric(Transformer, Saveable):
         self._require_fit()
         return self._model
 
-    def _pair(self, X: Any, Y: Any) -> tuple[Rows, Rows]:
+    def _pair(self, X: TableLike, Y: TableLike) -> tuple[Rows, Rows]:
         """The same object twice if the table stands against itself."""
         queries = self._fitted.encode(X)
         return queries, queries if Y is None or Y is X else self._fitted.encode(Y, beside=queries)
@@ -137,12 +182,36 @@ class MixedMetric(Transformer, Saveable):
         return out
 
     def pairwise(
-        self, X: Any = None, Y: Any = None, *, dtype: Any = np.float64, condensed: bool = False
+        self,
+        X: TableLike = None,
+        Y: TableLike = None,
+        *,
+        dtype: DTypeLike = np.float64,
+        condensed: bool = False,
     ) -> Array:
-        """The distance of each row of X (default: the fitted rows) to each of Y (default: X).
+        """The distance of each row of X to each row of Y.
 
-        A pair with no column in common gets NaN. `condensed` gives SciPy's layout of the pairs
-        above the diagonal.
+        Parameters
+        ----------
+        X : table, optional
+            The fitted rows by default.
+        Y : table, optional
+            X by default.
+        dtype : float64 or float32
+        condensed : bool, default False
+            Give SciPy's flat layout of the pairs above the diagonal.
+
+        Returns
+        -------
+        ndarray of shape (rows of X, rows of Y)
+            NaN for a pair with no column in common.
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+        >>> metric = mixdist.MixedMetric("equal").fit(table)
+        >>> metric.pairwise({"age": 40, "plan": "paid"}, table)
+        array([[0.75 , 0.625, 0.25 ]])
         """
         dtype = arguments.float_type(dtype)
         queries, reference = self._pair(X, Y)
@@ -156,8 +225,30 @@ class MixedMetric(Transformer, Saveable):
             np.fill_diagonal(matrix, 0.0)
         return matrix
 
-    def iter_pairwise(self, X: Any = None, Y: Any = None) -> Iterator[tuple[int, int, Floats]]:
-        """`(start, stop, matrix[start:stop])`, about `block_elements` values at a time."""
+    def iter_pairwise(
+        self, X: TableLike = None, Y: TableLike = None
+    ) -> Iterator[tuple[int, int, Floats]]:
+        """The matrix of `pairwise`, about `block_elements` values at a time.
+
+        Parameters
+        ----------
+        X : table, optional
+            The fitted rows by default.
+        Y : table, optional
+            X by default.
+
+        Returns
+        -------
+        iterator of (start, stop, block)
+            Each block is `matrix[start:stop]`.
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+        >>> metric = mixdist.MixedMetric("equal").fit(table)
+        >>> [(start, stop, block.shape) for start, stop, block in metric.iter_pairwise()]
+        [(0, 3, (3, 3))]
+        """
         queries, reference = self._pair(X, Y)
         elements = arguments.whole("block_elements", self.block_elements, 1, 2**62)
         step = max(1, elements // max(1, len(reference)))
@@ -176,25 +267,58 @@ class MixedMetric(Transformer, Saveable):
 
         return blocks()
 
-    def _row_index(self, Y: Any) -> RowIndex:
+    def _row_index(self, Y: TableLike) -> RowIndex:
         rows = self._fitted.encode(Y)
         own = self._own_index if Y is None else None
         return (RowIndex(self._fitted, rows) if own is None else own).announced()
 
-    def index(self, Y: Any = None) -> NeighborIndex:
-        """An index over Y, or over the fitted rows."""
+    def index(self, Y: TableLike = None) -> NeighborIndex:
+        """An index for repeated searches.
+
+        Parameters
+        ----------
+        Y : table, optional
+            The rows to search; the fitted ones by default.
+
+        Returns
+        -------
+        NeighborIndex
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+        >>> metric = mixdist.MixedMetric("equal").fit(table)
+        >>> metric.index()
+        <NeighborIndex of 3 rows and 2 columns>
+        """
         index = self._row_index(Y)
         with self._running("index") as job:
             index.searcher().build(job)
         return NeighborIndex(index, self.n_jobs, self.progress)
 
     def kneighbors(
-        self, X: Any = None, Y: Any = None, n_neighbors: int = 5
+        self, X: TableLike = None, Y: TableLike = None, n_neighbors: int = 5
     ) -> tuple[Floats, Integers]:
-        """The distances and positions of the rows of Y nearest to each row of X, exactly.
+        """The rows of Y nearest to each row of X, exactly.
 
-        Both default to the fitted rows; if both do, no row is its own neighbour. Distances
-        ascend, ties by lower position; a place that no row can fill holds inf and -1.
+        Parameters
+        ----------
+        X, Y : table, optional
+            Both default to the fitted rows; if both do, no row is its own neighbour.
+        n_neighbors : int, default 5
+
+        Returns
+        -------
+        distances, indices : ndarray of shape (rows of X, n_neighbors)
+            Ascending, ties by lower position. A place that no row can fill holds inf and -1.
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+        >>> metric = mixdist.MixedMetric("equal").fit(table)
+        >>> distances, indices = metric.kneighbors(n_neighbors=1)
+        >>> indices.ravel()
+        array([1, 0, 1])
         """
         if isinstance(Y, (int, np.integer)):
             raise TypeError(f"the second argument is the table to search; write n_neighbors={Y}")
@@ -204,25 +328,50 @@ class MixedMetric(Transformer, Saveable):
 
     def transform(
         self,
-        X: Any = None,
+        X: TableLike = None,
         *,
         n_components: int | None = None,
-        projection: str | None = None,
-        random_state: Any = None,
-        on_missing: str = "impute",
-        dtype: Any = np.float32,
-    ) -> Any:
+        projection: ProjectionName | None = None,
+        random_state: Seed = None,
+        on_missing: Literal["impute", "error"] = "impute",
+        dtype: DTypeLike = np.float32,
+    ) -> Array | pd.DataFrame:
         """Vectors whose squared Euclidean distance is Gower's distance.
 
-        With `n_components`, they are projected onto that many "random" or "principal" axes.
         An argument that is None takes the constructor's value.
+
+        Parameters
+        ----------
+        X : table, optional
+            The fitted rows by default.
+        n_components : int, optional
+            Project onto this many axes. Without it, the vectors have their full width.
+        projection : {"random", "principal"}, optional
+        random_state : int or generator, optional
+            Decides the random axes.
+        on_missing : {"impute", "error"}
+            Fill a missing cell with the median or mode, with a warning, or refuse it.
+        dtype : float32 or float64
+
+        Returns
+        -------
+        ndarray of shape (rows, features)
+            Or a frame, after `set_output`.
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+        >>> metric = mixdist.MixedMetric("equal").fit(table)
+        >>> vectors = metric.transform()
+        >>> round(float(((vectors[0] - vectors[1]) ** 2).sum()), 3)
+        0.125
         """
         fitted, dtype = self._fitted, arguments.float_type(dtype)
         count = self.n_components if n_components is None else n_components
         kind = arguments.one_of(
             "projection",
             self.projection if projection is None else projection,
-            ("random", "principal"),
+            get_args(ProjectionName),
         )
         rows = fitted.encode(X)
         embedding.check_rows(
@@ -242,8 +391,26 @@ class MixedMetric(Transformer, Saveable):
                 )
         return self._contained(values, rows.index, lambda: self._names(count, None))
 
-    def fit_transform(self, X: Any, y: Any = None, **options: Any) -> Any:
-        """`fit`, then `transform` with the given options."""
+    def fit_transform(self, X: TableLike, y: Any = None, **options: Any) -> Array | pd.DataFrame:
+        """`fit`, then `transform`.
+
+        Parameters
+        ----------
+        X : table
+        y : as for `fit`
+        **options
+            Those of `transform`.
+
+        Returns
+        -------
+        ndarray of shape (rows, features)
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+        >>> mixdist.MixedMetric().fit_transform(table, n_components=2).shape
+        (3, 2)
+        """
         return self.fit(X).transform(**options)
 
     def _preserved_dtypes(self) -> list[str]:
@@ -256,33 +423,133 @@ class MixedMetric(Transformer, Saveable):
         return np.array([f"mixedmetric{number}" for number in range(n_components)], dtype=object)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """The names of the columns of `transform`."""
+        """The names of the columns of `transform`.
+
+        Parameters
+        ----------
+        input_features : sequence of str, optional
+            Names for the fitted table's columns.
+
+        Returns
+        -------
+        ndarray of str
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+        >>> metric = mixdist.MixedMetric("equal").fit(table)
+        >>> "plan=paid" in metric.get_feature_names_out()
+        True
+        """
         return self._names(self.n_components, input_features)
 
     def column_report(self) -> pd.DataFrame:
-        """Each column's kind, weight and expected share of the distance, largest first."""
+        """Each column's expected share of the distance, largest first.
+
+        Returns
+        -------
+        DataFrame
+            `kind`, `n_levels`, `expected_dissimilarity`, `weight` and `share` by column.
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+        >>> metric = mixdist.MixedMetric("equal").fit(table)
+        >>> metric.column_report()["share"].tolist()
+        [0.5, 0.5]
+        """
         return explanations.column_report(self._fitted)
 
-    def explain(self, X: Any, i: int, j: int) -> pd.Series[float]:
-        """Each column's part of the distance between the rows at positions i and j of X."""
+    def explain(self, X: TableLike, i: int, j: int) -> pd.Series[float]:
+        """Each column's part of the distance between two rows.
+
+        Parameters
+        ----------
+        X : table or None
+            None is the fitted rows.
+        i, j : int
+            Positions in X.
+
+        Returns
+        -------
+        Series
+            By column, largest first. The parts sum to the distance.
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+        >>> metric = mixdist.MixedMetric("equal").fit(table)
+        >>> metric.explain(table, 1, 2).to_dict()
+        {'plan': 0.5, 'age': 0.375}
+        """
         return explanations.explain(self._fitted, X, i, j)
 
-    def explain_pairs(self, A: Any, B: Any) -> pd.DataFrame:
-        """Each column's part of the distance between each row of A and the same row of B."""
+    def explain_pairs(self, A: TableLike, B: TableLike) -> pd.DataFrame:
+        """Each column's part of the distance between each row of A and the same row of B.
+
+        Parameters
+        ----------
+        A, B : table
+            Of equal length.
+
+        Returns
+        -------
+        DataFrame
+            With A's index and the columns in use.
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+        >>> metric = mixdist.MixedMetric("equal").fit(table)
+        >>> metric.explain_pairs(table[:2], table[1:])["age"].tolist()
+        [0.125, 0.375]
+        """
         return explanations.explain_pairs(self._fitted, *self._pair(A, B))
 
-    def explain_clusters(self, X: Any, labels: Any) -> pd.DataFrame:
+    def explain_clusters(self, X: TableLike, labels: Any) -> pd.DataFrame:
         """How much tighter each column is within each cluster, on the scale of the distance.
 
-        Rows labelled -1 are left out.
+        Parameters
+        ----------
+        X : table or None
+            None is the fitted rows.
+        labels : sequence
+            One per row. Rows labelled -1 are left out.
+
+        Returns
+        -------
+        DataFrame
+            Clusters by columns. NaN where a cluster has under two values.
+
+        Examples
+        --------
+        >>> table, labels = mixdist.make_mixed_blobs(random_state=0)
+        >>> mixdist.MixedMetric().fit(table).explain_clusters(table, labels).shape
+        (3, 7)
         """
         with self._running("explain_clusters") as job:
             return explanations.ClusterSummary(
                 self._fitted, self._fitted.encode(X), labels, job
             ).tightening()
 
-    def save(self, path: Any, *, include_rows: bool = False) -> None:
-        """Write a file for `mixdist.load`. The fitted rows go in only with `include_rows`."""
+    def save(self, path: Path, *, include_rows: bool = False) -> None:
+        """Write a file for `mixdist.load`.
+
+        Parameters
+        ----------
+        path : str or path
+            A failed save leaves an old file there whole.
+        include_rows : bool, default False
+            Put the fitted rows and their index labels in the file.
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+        >>> metric = mixdist.MixedMetric("equal").fit(table)
+        >>> metric.save("metric.mixdist", include_rows=True)
+        >>> mixdist.load("metric.mixdist").pairwise().shape
+        (3, 3)
+        """
         if arguments.flag("include_rows", include_rows):
             self._fitted.own_rows("save it without include_rows")
         self._write(path, bool(include_rows))
@@ -321,7 +588,7 @@ def without_rows(metric: MixedMetric) -> MixedMetric:
 
 
 def fitted_for(
-    metric: Any, X: Any, default: MixedMetric, y: Any = None
+    metric: Any, X: TableLike, default: MixedMetric, y: Any = None
 ) -> tuple[MixedMetric, Rows]:
     """A fitted metric as it is, or else a copy fitted on X; and X encoded by it."""
     metric = default if metric is None else metric

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,12 @@ import pandas as pd
 from .. import _core
 from .._table.cells import as_objects
 from .._table.frames import is_bare_row
-from .._typing import Array, Floats, Integers, Progress
+from .._typing import Array, Floats, Integers, Progress, TableLike
 from .._utils import arguments, jobs
 from .row_index import RowIndex
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 # Offsets, distances and indices: query i owns the positions from offsets[i] to offsets[i + 1].
 Edges = tuple[Integers, Floats, Integers]
@@ -27,8 +30,15 @@ def split_by_query(offsets: Integers, values: Array) -> Array:
 class NeighborIndex:
     """Exact neighbour search over rows that are encoded once. Made by `MixedMetric.index`.
 
-    It is safe to query from several threads. Wherever `X` is None, the queries are the indexed
-    rows themselves. `match_on` names columns in which a neighbour must equal the query.
+    It is safe to query from several threads. Every method takes `match_on`: columns in which a
+    neighbour must equal the query.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+    >>> index = mixdist.MixedMetric("equal").fit(table).index()
+    >>> index.similar({"age": 28, "plan": "free"}, 2).index.tolist()
+    [1, 0]
     """
 
     def __init__(
@@ -46,31 +56,90 @@ class NeighborIndex:
         return jobs.running(title, self.n_jobs, self.progress)
 
     def kneighbors(
-        self, X: Any = None, n_neighbors: int = 5, *, match_on: Any = None
+        self, X: TableLike = None, n_neighbors: int = 5, *, match_on: Any = None
     ) -> tuple[Floats, Integers]:
-        """The distances and positions of each query's nearest rows.
+        """Each query's nearest rows.
 
-        They ascend, ties by lower position; a place that no row can fill holds inf and -1.
-        With `X=None`, no row is its own neighbour.
+        Parameters
+        ----------
+        X : table, optional
+            The queries. By default the indexed rows, each without itself.
+        n_neighbors : int, default 5
+        match_on : columns, optional
+            See `NeighborIndex`.
+
+        Returns
+        -------
+        distances, indices : ndarray of shape (queries, n_neighbors)
+            Ascending, ties by lower position. A place that no row can fill holds inf and -1.
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+        >>> index = mixdist.MixedMetric("equal").fit(table).index()
+        >>> index.kneighbors(n_neighbors=1, match_on="plan")[1].ravel()
+        array([ 1,  0, -1])
         """
         k = arguments.whole("n_neighbors", n_neighbors)
         with self._running("kneighbors") as job:
             return self._index.searcher(match_on).nearest(self._index.queries(X), k, job)[:2]
 
-    def _within(self, X: Any, radius: Any, match_on: Any) -> Edges:
+    def _within(self, X: TableLike, radius: Any, match_on: Any) -> Edges:
         limit = arguments.radius(radius)
         with self._running("radius_neighbors") as job:
             return self._index.searcher(match_on).within(self._index.queries(X), limit, job)
 
     def radius_neighbors(
-        self, X: Any = None, radius: float | None = None, *, match_on: Any = None
+        self, X: TableLike = None, radius: float | None = None, *, match_on: Any = None
     ) -> tuple[Array, Array]:
-        """The distances and positions within `radius`, inclusive: one ascending array per query."""
+        """The rows within a distance of each query.
+
+        Parameters
+        ----------
+        X : table, optional
+            The queries. By default the indexed rows, each without itself.
+        radius : float
+            Inclusive.
+        match_on : columns, optional
+            See `NeighborIndex`.
+
+        Returns
+        -------
+        distances, indices : ndarray of arrays
+            One ascending array per query.
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+        >>> index = mixdist.MixedMetric("equal").fit(table).index()
+        >>> [found.tolist() for found in index.radius_neighbors(radius=0.2)[1]]
+        [[1], [0], []]
+        """
         offsets, distances, indices = self._within(X, radius, match_on)
         return split_by_query(offsets, distances), split_by_query(offsets, indices)
 
-    def similar(self, row: Any, n: int = 5, *, match_on: Any = None) -> pd.DataFrame:
-        """The `distance` to the `n` rows most like one row, under their index labels."""
+    def similar(self, row: TableLike, n: int = 5, *, match_on: Any = None) -> pd.DataFrame:
+        """The rows most like one row.
+
+        Parameters
+        ----------
+        row : dict, Series, sequence or a table of one row
+        n : int, default 5
+        match_on : columns, optional
+            See `NeighborIndex`.
+
+        Returns
+        -------
+        DataFrame
+            `distance`, ascending, under the rows' index labels.
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+        >>> index = mixdist.MixedMetric("equal").fit(table).index()
+        >>> index.similar({"age": 40, "plan": "paid"}, 1)["distance"].to_dict()
+        {2: 0.25}
+        """
         queries = self._index.encode([row] if is_bare_row(row) else row)
         if len(queries) != 1:
             raise ValueError(
@@ -84,7 +153,27 @@ class NeighborIndex:
         )
 
     def close_pairs(self, radius: float, *, match_on: Any = None) -> pd.DataFrame:
-        """Each pair of rows within `radius`, nearest first: `left`, `right` and `distance`."""
+        """Each pair of indexed rows within a distance.
+
+        Parameters
+        ----------
+        radius : float
+            Inclusive.
+        match_on : columns, optional
+            See `NeighborIndex`.
+
+        Returns
+        -------
+        DataFrame
+            The index labels `left` and `right`, and `distance`, nearest first.
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+        >>> index = mixdist.MixedMetric("equal").fit(table).index()
+        >>> index.close_pairs(0.2).to_dict("records")
+        [{'left': 0, 'right': 1, 'distance': 0.125}]
+        """
         offsets, distances, indices = self._within(None, radius, match_on)
         left = np.repeat(np.arange(len(self)), np.diff(offsets))
         once = left < indices
@@ -102,12 +191,36 @@ class NeighborIndex:
         )
 
     def kneighbors_graph(
-        self, X: Any = None, n_neighbors: int = 5, *, symmetric: bool = False, match_on: Any = None
-    ) -> Any:
-        """A CSR matrix for scikit-learn's `metric="precomputed"`.
+        self,
+        X: TableLike = None,
+        n_neighbors: int = 5,
+        *,
+        symmetric: bool = False,
+        match_on: Any = None,
+    ) -> csr_matrix:
+        """The nearest rows as a sparse matrix, for scikit-learn's `metric="precomputed"`.
 
-        As with `KNeighborsTransformer`, each row has `n_neighbors + 1` entries: with `X=None`,
-        the first is the row itself. `symmetric` adds the reverse of every edge.
+        Parameters
+        ----------
+        X : table, optional
+            The queries. By default the indexed rows, each with itself first.
+        n_neighbors : int, default 5
+            As with `KNeighborsTransformer`, each row has one entry more.
+        symmetric : bool, default False
+            Add the reverse of every edge. It needs `X=None`.
+        match_on : columns, optional
+            See `NeighborIndex`.
+
+        Returns
+        -------
+        scipy.sparse.csr_matrix of shape (queries, indexed rows)
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+        >>> index = mixdist.MixedMetric("equal").fit(table).index()
+        >>> index.kneighbors_graph(n_neighbors=1).nnz
+        6
         """
         k = arguments.whole("n_neighbors", n_neighbors) + (X is not None)
         distances, indices = self.kneighbors(X, min(k, max(len(self), 1)), match_on=match_on)
@@ -117,16 +230,37 @@ class NeighborIndex:
 
     def radius_neighbors_graph(
         self,
-        X: Any = None,
+        X: TableLike = None,
         radius: float | None = None,
         *,
         symmetric: bool = False,
         match_on: Any = None,
-    ) -> Any:
-        """As `kneighbors_graph`, with every row within `radius`."""
+    ) -> csr_matrix:
+        """As `kneighbors_graph`, with every row within a distance.
+
+        Parameters
+        ----------
+        X : table, optional
+        radius : float
+            Inclusive.
+        symmetric : bool, default False
+        match_on : columns, optional
+            See `NeighborIndex`.
+
+        Returns
+        -------
+        scipy.sparse.csr_matrix of shape (queries, indexed rows)
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+        >>> index = mixdist.MixedMetric("equal").fit(table).index()
+        >>> index.radius_neighbors_graph(radius=0.2).nnz
+        5
+        """
         return self._graph(self._within(X, radius, match_on), own=X is None, symmetric=symmetric)
 
-    def _graph(self, edges: Edges, own: bool, symmetric: bool) -> Any:
+    def _graph(self, edges: Edges, own: bool, symmetric: bool) -> csr_matrix:
         from scipy.sparse import csr_matrix
 
         if arguments.flag("symmetric", symmetric) and not own:

@@ -16,9 +16,23 @@ from .._utils import arguments, jobs
 
 
 class BallTree:
-    """Exact Euclidean neighbours among numeric `points`, each with an optional payload in `data`.
+    """Exact Euclidean neighbours among numeric points.
 
     Duplicate points are kept. Ties go to the lower position.
+
+    Parameters
+    ----------
+    points : numeric table
+    data : sequence, optional
+        A payload for each point.
+    n_jobs : int, optional
+        As for `MixedMetric`.
+
+    Examples
+    --------
+    >>> tree = mixdist.BallTree([[0, 0], [3, 4], [6, 8]], ["a", "b", "c"])
+    >>> tree.find([3, 4])
+    'b'
     """
 
     def __init__(self, points: Any, data: Any = None, *, n_jobs: int | None = None) -> None:
@@ -77,21 +91,89 @@ class BallTree:
         return equal
 
     def query(self, points: Any, k: int = 1) -> tuple[Floats, Integers]:
-        """Distances and positions of shape (points, k); inf and -1 past the size of the tree."""
+        """The nearest indexed points to each of some points.
+
+        Parameters
+        ----------
+        points : numeric table, or one point
+        k : int, default 1
+
+        Returns
+        -------
+        distances, indices : ndarray of shape (points, k)
+            Inf and -1 past the size of the tree.
+
+        Examples
+        --------
+        >>> tree = mixdist.BallTree([[0, 0], [3, 4], [6, 8]], ["a", "b", "c"])
+        >>> tree.query([[3, 3]], k=1)
+        (array([[1.]]), array([[1]]))
+        """
         return self._nearest(self._queries(points), arguments.whole("k", k))
 
     def query_radius(self, points: Any, r: float) -> tuple[Array, Array]:
-        """Distances and positions within `r`, inclusive: one ascending array per point."""
+        """The indexed points within a distance of each of some points.
+
+        Parameters
+        ----------
+        points : numeric table, or one point
+        r : float
+            Inclusive.
+
+        Returns
+        -------
+        distances, indices : ndarray of arrays
+            One ascending array per point.
+
+        Examples
+        --------
+        >>> tree = mixdist.BallTree([[0, 0], [3, 4], [6, 8]], ["a", "b", "c"])
+        >>> tree.query_radius([0, 0], 5)[1][0]
+        array([0, 1])
+        """
         offsets, distances, indices = self._within(self._queries(points), arguments.radius(r))
         return split_by_query(offsets, distances), split_by_query(offsets, indices)
 
     def find(self, point: Any) -> Any:
-        """The payload of the first equal point (its position without `data`), or None."""
+        """Look a point up.
+
+        Parameters
+        ----------
+        point : sequence of numbers
+
+        Returns
+        -------
+        object
+            The payload of the first equal point (its position without `data`), or None.
+
+        Examples
+        --------
+        >>> tree = mixdist.BallTree([[0, 0], [3, 4], [6, 8]], ["a", "b", "c"])
+        >>> tree.find([6, 8]), tree.find([1, 1])
+        ('c', None)
+        """
         equal = self._equal_to(self._one(point))
         return self._payload(int(equal[0])) if len(equal) else None
 
     def nearest(self, point: Any, k: int = 1) -> list[tuple[float, Floats, Any]]:
-        """Up to `k` of `(distance, point, payload)`, leaving out points equal to the query."""
+        """The nearest points, leaving out those equal to the query.
+
+        Parameters
+        ----------
+        point : sequence of numbers
+        k : int, default 1
+
+        Returns
+        -------
+        list of (distance, point, payload)
+            Up to k of them.
+
+        Examples
+        --------
+        >>> tree = mixdist.BallTree([[0, 0], [3, 4], [6, 8]], ["a", "b", "c"])
+        >>> tree.nearest([0, 0])
+        [(5.0, array([3., 4.]), 'b')]
+        """
         cells, wanted = self._one(point), arguments.whole("k", k)
         equal = self._equal_to(cells)
         distances, indices = self._nearest(cells, min(wanted + len(equal), len(self)))
@@ -100,7 +182,23 @@ class BallTree:
         return [(distance, self._points[:, at].copy(), self._payload(at)) for distance, at in found]
 
     def render(self, max_depth: int = 2) -> str:
-        """The balls down to `max_depth` as text, one per line, indented by depth."""
+        """The tree's balls as text.
+
+        Parameters
+        ----------
+        max_depth : int, default 2
+
+        Returns
+        -------
+        str
+            One ball per line, indented by depth.
+
+        Examples
+        --------
+        >>> tree = mixdist.BallTree([[0, 0], [3, 4], [6, 8]], ["a", "b", "c"])
+        >>> tree.render()
+        '3 points, centre (3, 4), radius 5'
+        """
         lines = []
         for depth, size, centre, radius in self._tree.balls(
             arguments.whole("max_depth", max_depth, 0)

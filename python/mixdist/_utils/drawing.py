@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#333333")
@@ -18,7 +21,7 @@ def short_text(value: Any, width: int = 32) -> str:
     return text.replace("$", r"\$")
 
 
-def titled_axes(ax: Any, title: str, width: float = 8.0, height: float = 4.5) -> Any:
+def titled_axes(ax: Axes | None, title: str, width: float = 8.0, height: float = 4.5) -> Axes:
     if ax is None:
         from matplotlib import pyplot
 

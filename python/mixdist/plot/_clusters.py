@@ -2,32 +2,57 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from .._evaluation.profiles import profile_clusters, silhouette_samples
+from .._evaluation.profiles import profile_clusters
+from .._evaluation.silhouette import silhouette_samples
 from .._metric.embedding import Embedding
 from .._metric.mixed_metric import MixedMetric, fitted_for, fitted_of, running_as
+from .._typing import TableLike
 from .._utils import arguments
 from .._utils.drawing import GREY, MOST_NAMED, colour_of, short_text, titled_axes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _MOST_POINTS = 5_000
 
 
 def clusters(
-    X: Any,
+    X: TableLike,
     labels: Any,
     metric: MixedMetric | None = None,
     *,
-    kind: str = "map",
+    kind: Literal["map", "profile"] = "map",
     top: int = 8,
-    ax: Any = None,
-) -> Any:
-    """The rows on their two principal axes ("map"), or what defines each cluster ("profile").
+    ax: Axes | None = None,
+) -> Axes:
+    """The rows on their two principal axes, or what defines each cluster.
 
-    The profile shows the `top` most defining columns, each cell with the cluster's mean or mode.
+    Parameters
+    ----------
+    X : table
+    labels : sequence
+        One per row. Rows labelled -1 are left out.
+    metric : MixedMetric, optional
+        Balanced weights by default. An unfitted one is copied and fitted on X.
+    kind : {"map", "profile"}
+    top : int, default 8
+        The most defining columns that the profile shows.
+    ax : Axes, optional
+        A new figure by default.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> table, labels = mixdist.make_mixed_blobs(random_state=0)
+    >>> mixdist.plot.clusters(table, labels, kind="profile").figure.savefig("profile.png")
     """
     metric, rows = fitted_for(metric, X, MixedMetric())
     if arguments.one_of("kind", kind, ("map", "profile")) == "profile":
@@ -44,7 +69,12 @@ def clusters(
     colours = [*(colour_of(number, len(names)) for number in range(len(names))), GREY]
     size = float(np.clip(12_000 / max(len(shown), 1), 6, 36))
     ax.scatter(
-        *points.T, c=[colours[code] for code in codes[shown]], s=size, alpha=0.75, linewidths=0
+        points[:, 0],
+        points[:, 1],
+        c=[colours[code] for code in codes[shown]],
+        s=size,
+        alpha=0.75,
+        linewidths=0,
     )
     sizes = np.bincount(codes + 1, minlength=len(names) + 1)
     entries = [
@@ -77,7 +107,7 @@ def _cell(record: Any) -> str:
     return short_text(value.date() if isinstance(value, pd.Timestamp) else value, 14)
 
 
-def _profile(profile: pd.DataFrame, top: int, ax: Any) -> Any:
+def _profile(profile: pd.DataFrame, top: int, ax: Axes | None) -> Axes:
     records = dict(zip(profile.index, profile.itertuples()))
     names = list(dict.fromkeys(name for name, _ in records))[:MOST_NAMED]
     if not names:
@@ -119,8 +149,30 @@ def _profile(profile: pd.DataFrame, top: int, ax: Any) -> Any:
     return ax
 
 
-def silhouette(X: Any, labels: Any, metric: MixedMetric | None = None, *, ax: Any = None) -> Any:
-    """Each row's silhouette, sorted within its cluster."""
+def silhouette(
+    X: TableLike, labels: Any, metric: MixedMetric | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """Each row's silhouette, sorted within its cluster.
+
+    Parameters
+    ----------
+    X : table
+    labels : sequence
+        One per row. Rows labelled -1 are left out.
+    metric : MixedMetric, optional
+        Balanced weights by default. An unfitted one is copied and fitted on X.
+    ax : Axes, optional
+        A new figure by default.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> table, labels = mixdist.make_mixed_blobs(random_state=0)
+    >>> mixdist.plot.silhouette(table, labels).figure.savefig("silhouette.png")
+    """
     widths = silhouette_samples(X, labels, metric)
     codes, names = arguments.cluster_labels(labels, len(widths))
     mean = float(pd.Series(widths).mean())

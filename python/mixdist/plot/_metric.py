@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from .._metric.mixed_metric import MixedMetric
+from .._typing import TableLike
 from .._utils import arguments
 from .._utils.drawing import GREY, PALETTE, short_text, titled_axes
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 
 def _bars(
-    values: pd.Series[float], colours: Iterable[str], top: int, style: str, title: str, ax: Any
-) -> Any:
+    values: pd.Series[float],
+    colours: Iterable[str],
+    top: int,
+    style: str,
+    title: str,
+    ax: Axes | None,
+) -> Axes:
     """The first `top` values, and the mean of the rest."""
     top = arguments.whole("top", top)
     shown = len(values) if len(values) <= top + 1 else top
@@ -37,8 +46,28 @@ def _bars(
     return ax
 
 
-def column_shares(metric: MixedMetric, *, top: int = 15, ax: Any = None) -> Any:
-    """Each column's expected share of the distance under a fitted metric."""
+def column_shares(metric: MixedMetric, *, top: int = 15, ax: Axes | None = None) -> Axes:
+    """Each column's expected share of the distance.
+
+    Parameters
+    ----------
+    metric : MixedMetric
+        A fitted one.
+    top : int, default 15
+        Further columns are shown as their mean.
+    ax : Axes, optional
+        A new figure by default.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+    >>> metric = mixdist.MixedMetric("equal").fit(table)
+    >>> mixdist.plot.column_shares(metric).figure.savefig("shares.png")
+    """
     from matplotlib.patches import Patch
     from matplotlib.ticker import PercentFormatter
 
@@ -57,9 +86,33 @@ def column_shares(metric: MixedMetric, *, top: int = 15, ax: Any = None) -> Any:
 
 
 def explanation(
-    metric: MixedMetric, X: Any, i: int, j: int, *, top: int = 15, ax: Any = None
-) -> Any:
-    """Each column's part of the distance between the rows at positions i and j of X."""
+    metric: MixedMetric, X: TableLike, i: int, j: int, *, top: int = 15, ax: Axes | None = None
+) -> Axes:
+    """Each column's part of the distance between two rows.
+
+    Parameters
+    ----------
+    metric : MixedMetric
+        A fitted one.
+    X : table
+    i, j : int
+        Positions in X.
+    top : int, default 15
+        Further columns are shown as their mean.
+    ax : Axes, optional
+        A new figure by default.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+    >>> metric = mixdist.MixedMetric("equal").fit(table)
+    >>> mixdist.plot.explanation(metric, table, 0, 1).get_title("left")
+    'Rows 0 and 1 are 0.125 apart'
+    """
     parts = metric.explain(X, i, j)
     if parts.isna().all():
         raise ValueError(
