@@ -14,6 +14,7 @@ import zipfile
 from pathlib import Path
 
 import mixdist
+from clear_errors import clear_errors_only, is_intended
 from saved_models import TABLE
 
 ODD = [
@@ -98,8 +99,8 @@ def uses(model):
 
 
 def fuzz(folder, seed, rounds):
-    """Counts the files that loaded and those that were refused. Any unclear failure is raised."""
-    chance, path, loaded = random.Random(seed), folder / "mutant", 0
+    """Counts the files loaded and refused, and the calls that worked. Accidents are raised."""
+    chance, path, loaded, used = random.Random(seed), folder / "mutant", 0, 0
     originals = [
         file.read_bytes() for file in sorted(Path(__file__).parent.glob("data/saved/*/*.mixdist"))
     ]
@@ -109,15 +110,15 @@ def fuzz(folder, seed, rounds):
             path.write_bytes(mutated(chance.choice(originals), chance))
             try:
                 model = mixdist.load(path)
-            except ValueError:
+            except ValueError as error:
+                assert is_intended(error) and str(path) in str(error), error
                 continue
             loaded += 1
             for use in uses(model):
-                try:
+                with clear_errors_only():
                     use()
-                except (ValueError, MemoryError):
-                    continue
-    return loaded, rounds - loaded
+                    used += 1
+    return loaded, rounds - loaded, used
 
 
 if __name__ == "__main__":

@@ -3,8 +3,7 @@
 import datetime
 import inspect
 import tempfile
-import traceback
-from contextlib import contextmanager
+from collections import Counter
 from decimal import Decimal
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import numpy as np
 import oracle
 import pandas as pd
 import pytest
+from clear_errors import clear_errors_only
 from hypothesis import given
 from hypothesis import strategies as st
 from mixdist import KAMILA, BallTree, KPrototypes, MixedImputer, MixedMetric, WeightedKMeans
@@ -60,23 +60,6 @@ ODD = [
     {"a": "ordinal"},
     np.eye(2),
 ]
-
-
-@contextmanager
-def clear_errors_only():
-    """An error counts as clear if the library raised it on purpose."""
-    try:
-        yield
-    except (ValueError, TypeError, MemoryError) as error:
-        last = traceback.extract_tb(error.__traceback__)[-1]
-        from_the_core = type(error) is not TypeError and any(
-            name in last.line for name in ("_core.", "job", "core.")
-        )
-        if not (
-            Path(mixdist.__file__).parent in Path(last.filename).parents
-            and (last.line.startswith("raise") or from_the_core)
-        ):
-            raise
 
 
 @st.composite
@@ -129,9 +112,14 @@ def test_distances_and_neighbours_equal_the_oracle(tables, weights, missing, k):
 @given(clean_tables(), st.sampled_from([KPrototypes, KAMILA]), st.integers(1, 4))
 def test_clusterers_label_as_they_predict_also_after_saving(tables, kind, k):
     kinds, fitted, new = tables
-    with clear_errors_only(), tempfile.TemporaryDirectory() as folder:
-        model = kind(k, metric=MixedMetric(kinds=kinds), n_init=2, random_state=0).fit(fitted)
-        model.save(Path(folder, "model"))
+    model = kind(k, metric=MixedMetric(kinds=kinds), n_init=2, random_state=0)
+    varying = fitted.loc[:, fitted.nunique() > 1]
+    if len(varying.dropna(how="all")) < k:
+        with pytest.raises(ValueError, match=r"n_clusters=|no column is left"):
+            model.fit(fitted)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        model.fit(fitted).save(Path(folder, "model"))
         assert_array_equal(model.predict(fitted), model.labels_)
         assert_array_equal(mixdist.load(Path(folder, "model")).predict(new), model.predict(new))
         assert np.isfinite(model.score(new))
@@ -169,11 +157,19 @@ def calls_on_tables(X, Y):
     yield lambda: mixdist.choose_k(KPrototypes(n_init=1), X, [1, 2])
 
 
-@given(wild_tables(), wild_tables())
-def test_any_table_gives_a_result_or_a_clear_error(X, Y):
-    for call in calls_on_tables(X, Y):
-        with clear_errors_only():
-            call()
+def test_any_table_gives_a_result_or_a_clear_error():
+    results = Counter()
+
+    @given(wild_tables(), wild_tables(), st.booleans())
+    def attempt(X, Y, alike):
+        for number, call in enumerate(calls_on_tables(X, X if alike else Y)):
+            results[number] += 0
+            with clear_errors_only():
+                call()
+                results[number] += 1
+
+    attempt()
+    assert min(results.values()) > 0, results
 
 
 X = pd.DataFrame({"a": [0.0, 1.5, 2.5, np.nan, 9.5, 10.5], "b": list("xxyyxy")})
@@ -230,10 +226,13 @@ def public_calls():
     ids=lambda value: getattr(value, "__qualname__", ""),
 )
 def test_any_argument_gives_a_result_or_a_clear_error(call, arguments):
-    names = [name for name in inspect.signature(call).parameters if name != "metric_options"]
-    for name in names:
+    def attempt(**changes):
+        result = call(**{**arguments, **changes})
+        if hasattr(call, "fit"):
+            result.fit(POINTS if call is WeightedKMeans else X)
+
+    attempt()
+    for name in inspect.signature(call).parameters.keys() - {"metric_options"}:
         for value in ODD:
             with clear_errors_only():
-                result = call(**{**arguments, name: value})
-                if inspect.isclass(call) and call is not BallTree:
-                    result.fit(POINTS if call is WeightedKMeans else X)
+                attempt(**{name: value})

@@ -159,8 +159,8 @@ def test_a_label_that_cannot_be_one_is_refused(path):
 
 
 def test_mutated_files_load_or_are_refused(tmp_path):
-    loaded, refused = fuzz(tmp_path, seed=0, rounds=400)
-    assert loaded > 0 and refused > 0
+    loaded, refused, used = fuzz(tmp_path, seed=0, rounds=400)
+    assert loaded > 40 and refused > 40 and used > loaded
 
 
 def test_a_failed_save_leaves_the_old_file_whole(path, monkeypatch):
