@@ -1,5 +1,7 @@
 //! Refusing an allocation before the operating system kills the process for it.
 
+use ndarray::Array2;
+
 use crate::{Error, Result};
 
 /// Asking the system costs more than smaller allocations do.
@@ -84,4 +86,10 @@ pub(crate) fn collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
         None => items.try_for_each(|item| reserve(&mut values, 1).map(|()| values.push(item)))?,
     }
     Ok(values)
+}
+
+/// `Array2::zeros`, which can fail.
+pub(crate) fn zeros<T: bytemuck::Zeroable>(shape: (usize, usize)) -> Result<Array2<T>> {
+    let values = zeroed(shape.0.saturating_mul(shape.1))?;
+    Array2::from_shape_vec(shape, values).map_err(|error| Error::Invalid(error.to_string()))
 }

@@ -1,6 +1,8 @@
 //! The encoded table, its column statistics and the weights that follow from them.
 
 mod association;
+#[allow(dead_code)]
+mod distinct;
 mod distribution;
 mod groups;
 mod summary;
@@ -10,6 +12,8 @@ mod weights;
 use ndarray::ArrayView2;
 
 pub use association::association;
+#[allow(unused_imports)]
+pub(crate) use distinct::{Distinct, Grouped};
 pub(crate) use distribution::Distribution;
 pub use groups::{GroupSummary, summarize_groups};
 pub use summary::{Observations, Summary, summarize};
