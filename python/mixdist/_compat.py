@@ -12,16 +12,16 @@ from ._metric.fitted import FittedMetric
 from ._metric.mixed_metric import MixedMetric, adopt, running_as, settings_of
 from ._schema import overrides
 from ._schema.schema import Rows
-from ._table.cells import Cells, Coded
+from ._table.cells import Coded
 from ._table.frames import Frame, as_frame
-from ._table.joining import concatenate
-from ._typing import Array
+from ._table.joining import stacked
+from ._typing import Array, TableLike
 from ._utils import arguments
 
 
 def gower_matrix(
-    data_x: Any,
-    data_y: Any = None,
+    data_x: TableLike,
+    data_y: TableLike | None = None,
     weight: Any = None,
     cat_features: Any = None,
     *,
@@ -31,8 +31,31 @@ def gower_matrix(
     """Gower's distance of each row of `data_x` to each row of `data_y` (default: `data_x`).
 
     Ranges are pooled over both tables, every integer column is numeric, and constant columns
-    stay in the denominator. `weight` has one value per column, and `cat_features` marks the
-    nominal ones. Further options are those of `MixedMetric`.
+    stay in the denominator, as in the `gower` package.
+
+    Parameters
+    ----------
+    data_x, data_y : table
+        Columns are matched by label, and those of arrays by position.
+    weight : sequence of float, optional
+        One value per column.
+    cat_features : mask, labels or positions, optional
+        The nominal columns. After a mask, the others are numeric.
+    weights : str, mapping or sequence, default "equal"
+        As in `MixedMetric`, instead of `weight`.
+    **metric_options
+        Further arguments of `MixedMetric`.
+
+    Returns
+    -------
+    ndarray of shape (rows of data_x, rows of data_y)
+        NaN for a pair with no column in common.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"age": [20, 30, 60], "plan": ["basic", "basic", "plus"]})
+    >>> mixdist.gower_matrix(table)[0].tolist()
+    [0.0, 0.125, 1.0]
     """
     if weight is not None and not (isinstance(weights, str) and weights == "equal"):
         raise ValueError("pass weight or weights, not both")
@@ -43,9 +66,32 @@ def gower_matrix(
 
 
 def gower_topn(
-    data_x: Any, data_y: Any = None, weight: Any = None, cat_features: Any = None, n: int = 5
+    data_x: TableLike,
+    data_y: TableLike | None = None,
+    weight: Any = None,
+    cat_features: Any = None,
+    n: int = 5,
 ) -> dict[str, Array]:
-    """The `"index"` and `"values"` of the `n` rows of `data_y` nearest to the first of `data_x`."""
+    """The rows of `data_y` (default: `data_x`) that are nearest to the first row of `data_x`.
+
+    Parameters
+    ----------
+    data_x, data_y, weight, cat_features
+        As in `gower_matrix`.
+    n : int, default 5
+        The most rows to return.
+
+    Returns
+    -------
+    dict
+        Their positions under `"index"` and their distances under `"values"`, nearest first.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"age": [20, 60, 30], "plan": ["basic", "plus", "basic"]})
+    >>> mixdist.gower_topn(table[:1], table, n=2)["index"].tolist()
+    [0, 2]
+    """
     count = arguments.whole("n", n)
     metric, queries, reference = _pooled(
         data_x, data_y, "equal" if weight is None else weight, cat_features, {"min_filled": 0}
@@ -65,7 +111,7 @@ def _pooled(
     """A metric fitted on both tables, and each of them encoded."""
     first = as_frame(data_x)
     alone = data_y is None or data_y is data_x
-    frame = first if alone else _stacked(first, as_frame(data_y))
+    frame = first if alone else stacked(first, as_frame(data_y), "data_x")
     if isinstance(weights, pd.Series) and isinstance(weights.index, pd.RangeIndex):
         weights = weights.to_numpy()
     metric = MixedMetric(weights, **{"drop_constant": False, **options})
@@ -80,17 +126,6 @@ def _pooled(
     if alone:
         return metric, rows, rows
     return metric, rows.take(slice(len(first))), rows.take(slice(len(first), None))
-
-
-def _stacked(first: Frame, second: Frame) -> Frame:
-    positions = first.header.locate(second.header, range(len(first.header.labels)), "data_x")
-
-    def column(position: int) -> Cells:
-        return concatenate([first.cells(position), second.cells(positions[position])])
-
-    return Frame(
-        first.header, first.index.to_flat_index().append(second.index.to_flat_index()), column
-    )
 
 
 def _marked(metric: MixedMetric, frame: Frame, cat_features: Any) -> Frame:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from . import _core
-from ._typing import Array, Integers
+from ._typing import Array, Integers, Seed
 from ._utils.arguments import number, seed, whole
 
 
@@ -24,12 +22,41 @@ def make_mixed_blobs(
     separation: float = 2.5,
     purity: float = 0.85,
     missing_rate: float = 0.0,
-    random_state: Any = None,
+    random_state: Seed = None,
 ) -> tuple[pd.DataFrame, Integers]:
     """A frame with planted clusters, and each row's cluster.
 
-    `num_*` are Gaussian around centres at distance `separation` from the origin. In `cat_*`, each
-    cluster has its own level with the chance `purity`. `noise_*` are uniform and tell nothing.
+    Parameters
+    ----------
+    n_samples, n_clusters : int
+        Each row's cluster is drawn uniformly.
+    n_numeric : int
+        Columns `num_*`, which are Gaussian with variance 1 around each cluster's centre.
+    n_nominal, nominal_levels : int
+        Columns `cat_*`, in which each cluster favours one level, and their number of levels.
+    n_noise_nominal, noise_cardinality : int
+        Columns `noise_*`, which are uniform and tell nothing, and their number of levels.
+    separation : float
+        The distance of each centre from the origin.
+    purity : float
+        The chance that a row has its cluster's level.
+    missing_rate : float
+        The chance that a cell is a gap.
+    random_state : int, generator or None
+        The seed.
+
+    Returns
+    -------
+    frame : DataFrame
+        The table.
+    labels : ndarray of shape (n_samples,)
+        Each row's cluster.
+
+    Examples
+    --------
+    >>> frame, labels = mixdist.make_mixed_blobs(100, n_numeric=1, random_state=0)
+    >>> list(frame)
+    ['num_0', 'cat_0', 'cat_1', 'noise_0', 'noise_1']
     """
     n, k = whole("n_samples", n_samples), whole("n_clusters", n_clusters)
     levels, noise_levels = (

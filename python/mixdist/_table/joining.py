@@ -1,4 +1,4 @@
-"""Joins the same column of several tables."""
+"""Joins tables, and the same column of several."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from .cells import Cells, Coded, Numbers
 from .converting import typed, with_gaps
+from .frames import Frame
 
 
 def concatenate(parts: Sequence[Cells]) -> Cells:
@@ -52,3 +53,15 @@ def _merged_order(orders: Sequence[list[Any]]) -> list[Any]:
         if not all(level in remaining for level in order):
             raise ValueError(f"its parts order the levels differently: {order} and {longest}")
     return longest
+
+
+def stacked(first: Frame, second: Frame, owner: str = "the first table") -> Frame:
+    """The rows of both, in the columns of the first."""
+    positions = first.header.locate(second.header, range(len(first.header.labels)), owner)
+
+    def column(position: int) -> Cells:
+        return concatenate([first.cells(position), second.cells(positions[position])])
+
+    return Frame(
+        first.header, first.index.to_flat_index().append(second.index.to_flat_index()), column
+    )

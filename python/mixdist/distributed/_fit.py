@@ -38,6 +38,26 @@ def fit(metric: MixedMetric, frame: Any) -> MixedMetric:
 
     Kinds, ranges and levels are exact. Dispersions and quantiles come from some thousands of
     order statistics per partition.
+
+    Parameters
+    ----------
+    metric : MixedMetric
+        It is fitted in place.
+    frame : Dask DataFrame
+        The table.
+
+    Returns
+    -------
+    MixedMetric
+        The one that was given.
+
+    Examples
+    --------
+    >>> import dask.dataframe as dd
+    >>> table, _ = mixdist.make_mixed_blobs(200, random_state=0)
+    >>> frame = dd.from_pandas(table, npartitions=2)
+    >>> mixdist.distributed.fit(mixdist.MixedMetric(), frame).n_features_in_
+    7
     """
     import dask
 

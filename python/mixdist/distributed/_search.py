@@ -20,7 +20,7 @@ from .._table.frames import as_frame
 from .._typing import Floats, Integers
 from .._utils import arguments, jobs
 from ..exceptions import TableWarning
-from ._tasks import for_workers, require_dask
+from ._tasks import empty_like, for_workers, require_dask
 
 # Distances, and keys that sort as global positions do: the partition above the row within it.
 Best = Optional[tuple[Floats, Integers]]
@@ -28,10 +28,32 @@ _ROW_BITS = 32
 
 
 def kneighbors(metric: MixedMetric, queries: Any, reference: Any, n_neighbors: int = 5) -> Any:
-    """A lazy frame of `query`, `rank`, `neighbor` and `distance`, with rows by global position.
+    """What `metric.kneighbors(queries, reference, n_neighbors)` gives in one process.
 
-    It holds what `metric.kneighbors(queries, reference, n_neighbors)` gives in one process:
-    `rank` counts from 0, and a place that no row can fill has the neighbour -1 at distance inf.
+    Parameters
+    ----------
+    metric : MixedMetric
+        A fitted one.
+    queries, reference : Dask DataFrame
+        The rows to find neighbours for, and those to search. A row of both finds itself.
+    n_neighbors : int, default 5
+        Neighbours per query.
+
+    Returns
+    -------
+    Dask DataFrame
+        Lazy, with `query` and `neighbor` by global position, `rank` from 0, and `distance`. A
+        place that no row can fill has the neighbour -1 at distance inf.
+
+    Examples
+    --------
+    >>> import dask.dataframe as dd
+    >>> table, _ = mixdist.make_mixed_blobs(200, random_state=0)
+    >>> frame = dd.from_pandas(table, npartitions=2)
+    >>> metric = mixdist.MixedMetric().fit(table)
+    >>> found = mixdist.distributed.kneighbors(metric, frame, frame, n_neighbors=1).compute()
+    >>> found["neighbor"].tolist()[:3]
+    [0, 1, 2]
     """
     import dask.dataframe as dd
     from dask import delayed
@@ -39,7 +61,7 @@ def kneighbors(metric: MixedMetric, queries: Any, reference: Any, n_neighbors: i
     k = arguments.whole("n_neighbors", n_neighbors)
     for name, frame in (("queries", queries), ("reference", reference)):
         require_dask(name, frame)
-        fitted_of(metric).schema.locate(as_frame(frame._meta))
+        fitted_of(metric).schema.locate(as_frame(empty_like(frame)))
     shared = for_workers(without_rows(metric))
     asking, parts = queries.to_delayed(), reference.to_delayed()
     n_lanes = min(len(parts), _threads())

@@ -25,3 +25,10 @@ def for_workers(model: Any) -> Any:
     copied = copy.copy(model)
     copied.n_jobs, copied.progress = 1, False
     return delayed(copied, traverse=False)
+
+
+def empty_like(frame: Any) -> Any:
+    """A pandas frame with the columns of a Dask frame, and no rows."""
+    from dask.dataframe.utils import make_meta
+
+    return make_meta(frame)
