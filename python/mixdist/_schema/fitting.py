@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,10 @@ from .._table.frames import Frame
 from .._typing import Floats
 from .._utils.messages import listing, warn
 from . import overrides
-from .column_fit import fit_column
 from .columns import Column
+from .recognisers import recognise
 from .schema import Schema, allocate
+from .verdicts import Candidate, fit_column
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Reading:
     drop_constant: bool
     n_bins: int
     integer_codes: bool = True
+    integers: str = "auto"
 
 
 def fit_schema(
@@ -52,15 +54,9 @@ def fit_schema(
         count = None if counts is None else counts[position]
         out = cells[slot] if count is None else np.empty(len(count))
         with frame.naming(position):
-            column = fit_column(
-                header.labels[position],
-                position,
-                frame.cells(position),
-                count,
-                override,
-                settings.integer_codes,
-                out,
-            )
+            label, own = header.labels[position], frame.cells(position)
+            candidate = Candidate(label, position, own, count, override, settings.integer_codes)
+            column = fit_column(candidate, recognise(candidate), out)
         columns.append(column)
         observations.append(
             {
@@ -76,8 +72,8 @@ def fit_schema(
     kept, diversities = [], []
     for slot, summary in enumerate(_core.summarize(observations, settings.n_bins, job)):
         has_range = declared[read[slot]].span is not None
-        diversity = summary.pop("diversity")
-        column = columns[slot] = replace(columns[slot], **summary)
+        diversity, column = summary["diversity"], columns[slot]
+        column.take_summary(summary)
         if column.winsorised:
             np.clip(
                 observations[slot]["cells"],
@@ -89,6 +85,9 @@ def fit_schema(
             kept.append(slot)
             diversities.append(diversity)
     schema = _without_constants(frame, columns, kept)
+    for position, override in enumerate(declared):
+        if override.kind == "ignore":
+            schema.left_out[position] = "declared"
     return schema, cells if len(kept) == len(read) else cells[kept], diversities
 
 

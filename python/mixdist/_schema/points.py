@@ -9,7 +9,7 @@ import numpy as np
 from .._table.cells import CellError
 from .._table.frames import Frame, Header, as_frame
 from .._typing import Floats
-from .columns import Column
+from .columns import NumberColumn
 from .schema import allocate
 
 # Squares of larger numbers could overflow.
@@ -33,9 +33,9 @@ def read_points(
     else:
         points = allocate(len(positions), len(frame))
         for slot, position in enumerate(positions):
-            column = Column(frame.header.labels[position], position, "numeric")
+            column = NumberColumn(frame.header.labels[position], position)
             with frame.naming(position):
-                points[slot] = column.numbers(frame.cells(position))
+                points[slot] = column.offsets(frame.cells(position))
     if (
         max(
             np.fmax.reduce(points, axis=None, initial=0),

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import ChainMap
-from collections.abc import Hashable, MutableMapping
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,7 +12,7 @@ import pandas as pd
 from .._table.frames import Frame, Header, as_frame
 from .._typing import Array, Floats
 from .._utils.memory import empty
-from .columns import Column
+from .columns import Column, LevelColumn, NewLevels
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class Rows:
     cells: Floats
     index: pd.Index[Any]
     # By column in use: the codes given to levels that were not seen at fit.
-    unseen: dict[int, MutableMapping[Any, int]] = field(default_factory=dict)
+    unseen: dict[int, NewLevels] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.index)
@@ -47,6 +46,8 @@ class Schema:
     columns: list[Column]
     # Constant or empty at fit. They are not read again, but centres and imputed cells show them.
     dropped: list[Column]
+    # Why each other column is not read, by its position.
+    left_out: dict[int, str] = field(default_factory=dict)
 
     @property
     def labels(self) -> pd.Index[Any]:
@@ -55,6 +56,18 @@ class Schema:
     @property
     def kinds(self) -> list[str]:
         return [column.kind for column in self.columns]
+
+    def report(self) -> pd.DataFrame:
+        """The `kind` of every column of the fitted table, and the `reason` for it."""
+        found = {position: ("ignore", reason) for position, reason in self.left_out.items()}
+        for column in self.dropped:
+            found[column.position] = "ignore", "empty" if np.isnan(column.typical) else "constant"
+        found.update((column.position, (column.kind, column.reason)) for column in self.columns)
+        return pd.DataFrame(
+            [found.get(position, ("ignore", "")) for position in range(len(self.header.labels))],
+            index=label_index(self.header.labels),
+            columns=["kind", "reason"],
+        )
 
     def locate(self, frame: Frame, owner: str = "the model") -> list[int]:
         return self.header.locate(frame.header, [column.position for column in self.columns], owner)
@@ -67,8 +80,7 @@ class Schema:
         positions = self.locate(frame, owner)
         rows = Rows(allocate(len(positions), len(frame)), frame.index)
         for slot, (column, position) in enumerate(zip(self.columns, positions)):
-            known = beside.unseen.get(slot) if beside is not None else None
-            unseen: MutableMapping[Any, int] = _Extension(known) if known else {}
+            unseen = NewLevels(None if beside is None else beside.unseen.get(slot))
             with frame.naming(position):
                 column.encode(frame.cells(position), rows.cells[slot], unseen)
             if unseen:
@@ -91,22 +103,12 @@ class Schema:
     def knowing(self, rows: Rows) -> Schema:
         """With the new levels of `rows` as known ones."""
         columns = [
-            replace(column, levels=[*column.levels, *rows.unseen[slot]])
-            if slot in rows.unseen
+            replace(column, levels=[*column.levels, *rows.unseen[slot].in_order()])
+            if slot in rows.unseen and isinstance(column, LevelColumn)
             else column
             for slot, column in enumerate(self.columns)
         ]
         return replace(self, columns=columns)
-
-
-class _Extension(ChainMap[Any, int]):
-    """Further codes on top of a shared mapping, which is left as it is."""
-
-    def __init__(self, base: MutableMapping[Any, int]) -> None:
-        super().__init__({}, base)
-
-    def __len__(self) -> int:
-        return sum(map(len, self.maps))
 
 
 def label_index(labels: list[Hashable], name: str | None = "column") -> pd.Index[Any]:

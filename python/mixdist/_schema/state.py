@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime
 from typing import Any
 
 import numpy as np
@@ -10,25 +9,24 @@ import pandas as pd
 
 from .._io.saved import require_sound
 from .._table.frames import Header
-from .columns import Column
+from .columns import (
+    AsymmetricColumn,
+    Column,
+    NominalColumn,
+    NumberColumn,
+    OrdinalColumn,
+    TimeColumn,
+)
 from .schema import Rows, Schema
 
-_COLUMN: dict[str, Any] = {
-    "position": int,
-    "kind": str,
-    "levels": list,
-    "time_axis": (str, type(None)),
-    "zone": (datetime.tzinfo, type(None)),
-    "origin": int,
-    "shrink": float,
-    "low": float,
-    "high": float,
-    "winsorised": bool,
-    "typical": float,
-    "knots": np.ndarray,
-    "expected": float,
-    "weight": float,
+_TYPES: dict[str, type[Column]] = {
+    "number": NumberColumn,
+    "time": TimeColumn,
+    "nominal": NominalColumn,
+    "ordinal": OrdinalColumn,
+    "asymmetric": AsymmetricColumn,
 }
+_TYPE_NAMES = {kind: name for name, kind in _TYPES.items()}
 
 
 def state_of_header(header: Header) -> list[Any]:
@@ -43,35 +41,41 @@ def header_from_state(state: list[Any]) -> Header:
 
 
 def state_of_schema(schema: Schema) -> dict[str, Any]:
-    def states(columns: list[Column]) -> list[dict[str, Any]]:
-        return [{name: getattr(column, name) for name in _COLUMN} for column in columns]
-
-    header = state_of_header(schema.header)
-    return {"header": header, "columns": states(schema.columns), "dropped": states(schema.dropped)}
+    return {
+        "header": state_of_header(schema.header),
+        "columns": [*map(_state_of_column, schema.columns)],
+        "dropped": [*map(_state_of_column, schema.dropped)],
+        "left_out": schema.left_out,
+    }
 
 
 def schema_from_state(state: dict[str, Any]) -> Schema:
-    header = header_from_state(state["header"])
+    header, left_out = header_from_state(state["header"]), state["left_out"]
+    columns, dropped = (
+        [_column_from_state(saved, header) for saved in state[key]]
+        for key in ("columns", "dropped")
+    )
+    positions = [*(column.position for column in (*columns, *dropped)), *left_out]
+    require_sound(len(set(positions) & set(range(len(header.labels)))) == len(positions), "columns")
+    require_sound(all(isinstance(reason, str) for reason in left_out.values()), "reasons")
+    return Schema(header, columns, dropped, left_out)
 
-    def column(saved: dict[str, Any]) -> Column:
-        require_sound(
-            all(isinstance(saved[name], kind) for name, kind in _COLUMN.items()), "columns"
-        )
-        require_sound(
-            saved["position"] >= 0 and abs(saved["origin"]) < 2**94 and saved["shrink"] > 0,
-            "columns",
-        )
-        require_sound(saved["knots"].ndim == 1 and saved["knots"].dtype == np.float64, "knots")
-        require_sound(
-            saved["kind"] != "ordinal" or abs(saved["high"] - saved["low"]) < 2**31, "levels"
-        )
-        hash(tuple(saved["levels"]))
-        column = Column(header.labels[saved["position"]], **saved)
-        varies = column.ordered and column.high > column.low
-        column.range = column.high - column.low if varies else column.unit
-        return column
 
-    return Schema(header, [*map(column, state["columns"])], [*map(column, state["dropped"])])
+def _state_of_column(column: Column) -> dict[str, Any]:
+    fields = {name: getattr(column, name) for name in column.saved}
+    return {"type": _TYPE_NAMES[type(column)], **fields}
+
+
+def _column_from_state(state: dict[str, Any], header: Header) -> Column:
+    kind = _TYPES[state["type"]]
+    require_sound(
+        all(isinstance(state[key], types) for key, types in kind.saved.items()), "columns"
+    )
+    column = kind(header.labels[state["position"]], **{key: state[key] for key in kind.saved})
+    require_sound(column.is_sound(), "columns")
+    varies = column.ordered and column.high > column.low
+    column.range = column.high - column.low if varies else column.unit
+    return column
 
 
 def state_of_rows(rows: Rows | None) -> dict[str, Any] | None:

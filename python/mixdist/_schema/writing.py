@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import datetime
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -48,7 +46,7 @@ def _filled_series(target: Any, gaps: Integers, values: pd.Series[Any], column: 
         target = target.cat.add_categories(
             pd.Index(fills.unique()).difference(target.cat.categories, sort=False)
         )
-    elif not _can_hold(target, fills, column):
+    elif not column.fit_in(fills, target.dtype):
         target = target.astype(object)
     # Sparse arrays cannot be written to.
     result = (
@@ -56,16 +54,6 @@ def _filled_series(target: Any, gaps: Integers, values: pd.Series[Any], column: 
     )
     result.iloc[gaps] = fills.astype(result.dtype).array
     return result.astype(target.dtype).set_axis(target.index)
-
-
-def _can_hold(target: Any, fills: Any, column: Column) -> bool:
-    """Not so if the column has nothing but gaps, or levels of another type than the fitted ones."""
-    if column.kind == "numeric":
-        return not (column.time_axis and target.dtype.kind == "f")
-    try:
-        return bool(fills.astype(target.dtype).tolist() == fills.tolist())
-    except (ValueError, TypeError, KeyError, OverflowError):
-        return False
 
 
 def _filled_arrow(
@@ -106,24 +94,4 @@ def _filled_polars(
 def _like(values: pd.Series[Any], target: pd.Series[Any], column: Column) -> Any:
     observed = (cell for cell in target.dropna() if not isinstance(cell, str) or cell.strip())
     example = next(observed, "" if isinstance(target.dtype, pd.StringDtype) else None)
-    if values.dtype.kind in "mM" and not isinstance(example, str):
-        return _like_time(values, example)
-    if isinstance(example, Decimal) and values.dtype.kind == "f":
-        exact = values.map(lambda value: Decimal(repr(value)))
-        return exact if target.dtype == object else exact.map(lambda value: value.quantize(example))
-    if isinstance(example, str) and (column.ordered or isinstance(target.dtype, pd.StringDtype)):
-        return values.map(lambda value: f"{value:.15g}" if isinstance(value, float) else str(value))
-    if column.kind == "numeric" and (target.dtype.kind in "iu" or type(example) is int):
-        return values.map(round)
-    return values
-
-
-def _like_time(values: Any, example: Any) -> Any:
-    if values.dtype.kind == "m" and isinstance(example, datetime.time):
-        return (pd.Timestamp(0) + values).dt.time
-    if values.dtype.kind == "M" and isinstance(example, pd.Period):
-        return values.dt.to_period(example.freq)
-    if values.dtype.kind == "M" and type(example) is datetime.date:
-        return values.dt.date
-    unit = getattr(example, "unit", "ns")
-    return values if unit == "ns" else values.dt.as_unit(unit)
+    return column.written_like(values, example, target.dtype)

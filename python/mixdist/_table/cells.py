@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Union
+from typing import Any, ClassVar, Union
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,9 @@ import pandas as pd
 from .._typing import Array, Floats, Mask
 
 _NANOSECONDS_PER_TICK = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+
+# Times compare only on the same one.
+AXES = ("durations", "dates without a time zone", "dates with a time zone")
 
 
 class CellError(ValueError):
@@ -33,6 +36,8 @@ def _offsets(high: Array, low: Array, base: int, origin: int) -> Floats:
 @dataclass(frozen=True)
 class Numbers:
     """Floats with NaN for a gap, or 64-bit integers with a mask of gaps."""
+
+    axis: ClassVar[str] = "plain numbers"
 
     values: Array
     masked: Mask | None = None
@@ -95,9 +100,7 @@ class Times:
 
     @property
     def axis(self) -> str:
-        if self.values.dtype.kind == "m":
-            return "durations"
-        return "dates without a time zone" if self.zone is None else "dates with a time zone"
+        return AXES[0 if self.values.dtype.kind == "m" else 1 if self.zone is None else 2]
 
     @property
     def _tick(self) -> int:

@@ -1,9 +1,29 @@
-"""Schemas of format version 1."""
+"""Schemas of format version 1, in which every column had the fields of every kind."""
 
 from __future__ import annotations
 
 from typing import Any
 
+_COMMON = ("position", "low", "high", "winsorised", "typical", "expected", "weight")
+_NUMERIC = ("origin", "shrink", "knots")
+
 
 def schema(state: dict[str, Any]) -> dict[str, Any]:
-    return state
+    return {
+        "header": state["header"],
+        "columns": [*map(_column, state["columns"])],
+        "dropped": [*map(_column, state["dropped"])],
+        "left_out": {},
+    }
+
+
+def _column(old: dict[str, Any]) -> dict[str, Any]:
+    own: tuple[str, ...]
+    if old["kind"] != "numeric":
+        name, own = old["kind"], ("levels",)
+    elif old["time_axis"] is None:
+        name, own = "number", _NUMERIC
+    else:
+        name, own = "time", (*_NUMERIC, "time_axis", "zone")
+    kept = {key: old[key] for key in (*_COMMON, *own)}
+    return {"type": name, "reason": "as in the saved file", **kept}

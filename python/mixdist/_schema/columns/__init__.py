@@ -1,0 +1,17 @@
+"""One class per kind of column: how it is fitted, encoded, decoded, saved and written back."""
+
+from .base import Column, NewLevels
+from .levels import AsymmetricColumn, LevelColumn, NominalColumn, OrdinalColumn
+from .numeric import NumberColumn, NumericColumn, TimeColumn
+
+__all__ = [
+    "AsymmetricColumn",
+    "Column",
+    "LevelColumn",
+    "NewLevels",
+    "NominalColumn",
+    "NumberColumn",
+    "NumericColumn",
+    "OrdinalColumn",
+    "TimeColumn",
+]
