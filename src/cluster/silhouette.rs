@@ -47,6 +47,18 @@ struct Account {
 type Observed = Vec<(f64, u32)>;
 
 /// Labels count from 0; a row with a negative one is left out.
+///
+/// ```
+/// use mixdist::{Kind, Metric, Missing, Runtime, Table, Weighting};
+///
+/// let cells = ndarray::array![[0.0, 1.0, 2.0, 9.0, 10.0]];
+/// let (table, runtime) = (Table::new(cells.view())?, Runtime::default());
+/// let metric = Metric::fit(table, &[Kind::Numeric], &Weighting::Equal, Missing::Skip, &runtime)?;
+/// let found = mixdist::cluster::silhouette(&metric, table, &[0, 0, 0, 1, 1], &runtime)?;
+/// assert!(found.widths.iter().all(|&width| width > 0.75));
+/// assert_eq!(found.medoids, [1, 3]);
+/// # Ok::<(), mixdist::Error>(())
+/// ```
 pub fn silhouette(
     metric: &Metric,
     table: Table,
@@ -131,7 +143,10 @@ fn patterns(metric: &Metric, table: Table) -> (Vec<u32>, Vec<f64>) {
     let mut firsts = vec![0_u32; table.rows().min(1)];
     for term in metric.terms() {
         let cells = table.column(term.column);
-        let absent = |cell: f64| term.rule == Rule::Presence && cell == 0.0;
+        let absent = |cell: f64| match term.rule {
+            Rule::Difference | Rule::Equality => false,
+            Rule::Presence => cell == 0.0,
+        };
         let state = |cell: f64| usize::from(cell.is_nan()) + 2 * usize::from(absent(cell));
         if cells.iter().fold(0, |any, &cell| any | state(cell)) == 0 {
             continue;

@@ -1,5 +1,5 @@
 use mixdist::cluster::{
-    Bandwidth, Clustering, Data, Gamma, Method, Options, Seeding, cluster, silhouette,
+    Bandwidth, Clustering, Data, Gamma, Method, Model, Options, Seeding, cluster, silhouette,
 };
 use mixdist::{Metric, Runtime};
 use ndarray::{Array2, Axis};
@@ -31,6 +31,13 @@ fn fit(
     cluster(Data { cells: cells.view(), weights }, method, options, &Runtime::new(1)).unwrap()
 }
 
+fn gamma(result: &Clustering) -> f64 {
+    match result.model {
+        Model::Prototypes(_, gamma) => gamma,
+        Model::Means(_) | Model::Kamila(..) => 0.0,
+    }
+}
+
 fn prototype_cost(
     metric: &Metric,
     result: &Clustering,
@@ -44,7 +51,7 @@ fn prototype_cost(
             * match column.kind.is_ordered() {
                 true => (difference / column.range).powi(2),
                 false => {
-                    result.model.gamma * difference.abs().min(1.0) * f64::from(!difference.is_nan())
+                    gamma(result) * difference.abs().min(1.0) * f64::from(!difference.is_nan())
                 }
             }
     });
@@ -101,7 +108,7 @@ proptest! {
         for method in methods(&metric) {
             let result = fit(&cells, None, method, &options(12, passes, Seeding::KMeansPlusPlus));
             prop_assert_eq!(
-                &result.model.predict(cells.view(), None, &Runtime::new(2)).unwrap().0,
+                &result.model.predict(cells.view(), None, &Runtime::new(2)).unwrap().labels,
                 &result.labels
             );
             prop_assert!(result.populations.is_sorted_by(|a, b| a >= b));
@@ -132,7 +139,7 @@ proptest! {
             );
             prop_assert!(
                 close(weighted.cost, plain.cost, 1e-3)
-                    && close(weighted.model.gamma, plain.model.gamma, 1e-12)
+                    && close(gamma(&weighted), gamma(&plain), 1e-12)
             );
         }
     }

@@ -1,43 +1,40 @@
-"""What the three clusterers share."""
+"""Lloyd's iteration: what k-means, k-prototypes and KAMILA share."""
 
 from __future__ import annotations
 
-import copy
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Any, ClassVar, Literal, Union, get_args
 
-import numpy as np
 import pandas as pd
 
 from .. import _core
-from .._base import Saveable, Transformer, WeightedEstimator
-from .._metric.estimators import MetricEstimator
-from .._metric.mixed_metric import MixedMetric
-from .._table.frames import Header, as_frame
-from .._typing import Array, Floats, Integers
-from .._utils import arguments, jobs
+from .._io.saved import require_sound
+from .._typing import Array, Floats, Integers, Progress, Seed, TableLike
+from .._utils import arguments
+from .centres import CentreClusterer, MixedCentres
 
-Self = TypeVar("Self", bound="Clusterer")
-SEEDINGS = ("k-means++", "farthest", "uniform")
+Seeding = Literal["k-means++", "farthest", "uniform"]
+Init = Union[Seeding, pd.DataFrame, Array, list[Any], dict[Any, Any]]
+CostFunction = Callable[[Floats], Floats]
 
 
-class Clusterer(WeightedEstimator, Saveable):
-    """Subclasses say how a table becomes numbers, and what they show of the result."""
+class CentroidClusterer(CentreClusterer):
+    """Subclasses say how a table becomes numbers, and which routine of the core fits them."""
 
-    _estimator_kind = "clusterer"
-
-    cluster_centers_: Any
+    # The model's name in the core and in saved files.
+    _algorithm: ClassVar[str]
 
     def __init__(
         self,
         n_clusters: int,
         metric: Any,
-        init: Any,
+        init: Init,
         n_init: int,
         max_iter: int,
         tol: float,
-        random_state: Any,
+        random_state: Seed,
         n_jobs: int | None,
-        progress: bool | str,
+        progress: Progress,
     ) -> None:
         self.n_clusters = n_clusters
         self.metric = metric
@@ -49,181 +46,71 @@ class Clusterer(WeightedEstimator, Saveable):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _own_settings(self) -> dict[str, Any]:
-        return {}
-
-    def _learn_table(self, X: Any) -> tuple[Floats, _core.Metric | None]:
+    def _learn_table(self, X: TableLike) -> Floats:
         """Fits whatever encodes rows, and returns X encoded."""
         raise NotImplementedError
 
-    def _encode(self, X: Any) -> Floats:
+    def _encode(self, X: TableLike) -> Floats:
         raise NotImplementedError
 
-    def _header(self) -> Header:
+    def _iterate(
+        self, cells: Floats, weights: Floats | None, settings: dict[str, Any], job: _core.Job
+    ) -> dict[str, Any]:
         raise NotImplementedError
 
-    def _present(self) -> None:
-        """Sets the attributes that follow from `_centres`, `_cost` and `_model`."""
-        raise NotImplementedError
-
-    def _cost_function(self) -> Any:
+    def _cost_function(self) -> CostFunction | None:
         return None
 
-    def _running(self, title: str) -> Any:
-        # A Python function would only make threads queue for the GIL.
-        return jobs.running(
-            title, self.n_jobs if self._cost_function() is None else 1, self.progress
-        )
-
-    def fit(self: Self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Cluster the rows of X. A weight of 2 counts as two rows; one of 0 is only labelled."""
-        # Fitted on a copy, so that a failure leaves no half of a model behind.
-        draft = copy.copy(self)
-        draft._fit(X, sample_weight)
-        self.__dict__ = draft.__dict__
-        return self
-
-    def _fit(self, X: Any, sample_weight: Any) -> None:
+    def _find_centres(self, X: TableLike, weights: Floats | None, kept: Integers | None) -> None:
         settings = {
-            "n_clusters": arguments.whole("n_clusters", self.n_clusters),
+            "n_clusters": int(self.n_clusters),
             "n_init": arguments.whole("n_init", self.n_init, 1, 10**6),
             "max_iter": arguments.whole("max_iter", self.max_iter),
             "tol": arguments.number("tol", self.tol),
             "seed": arguments.seed(self.random_state),
-            **self._own_settings(),
         }
-        frame = as_frame(X)
-        weights = arguments.row_weights(sample_weight, len(frame))
-        kept = None if weights is None or weights.all() else np.flatnonzero(weights)
-        n_rows = len(frame if kept is None else kept)
-        if 0 < n_rows < self.n_clusters:
-            raise ValueError(
-                f"n_clusters={self.n_clusters} is more than the number of rows, n_samples={n_rows}"
-            )
-        cells, metric = self._learn_table(X if kept is None else frame.take(kept))
-        if weights is not None and kept is not None:
-            weights = weights[kept]
+        cells = self._learn_table(X)
         with self._running("fit") as job:
-            fitted = _core.fit_clusters(
-                cells,
-                weights,
-                metric,
-                {**settings, "init": self._starts()},
-                self._cost_function(),
-                job,
-            )
-        self._model, self.labels_, self._centres, self.populations_, self._cost, self.n_iter_ = (
-            fitted
-        )
-        self._note_header(self._header())
-        self._present()
-        if kept is not None:
-            self.labels_ = self.predict(X)
+            self._take(self._iterate(cells, weights, {**settings, "init": self._starts()}, job))
 
-    def _starts(self) -> Any:
+    def _starts(self) -> str | list[float]:
         if isinstance(self.init, str) or self.init is None:
-            return arguments.one_of("init", self.init, SEEDINGS)
+            return arguments.one_of("init", self.init, get_args(Seeding))
         centres = self._encode(self.init)
         if centres.shape[1] != self.n_clusters:
             raise ValueError(
                 f"init has {centres.shape[1]} centres, but n_clusters={self.n_clusters}"
             )
-        return centres.T.ravel().tolist()
+        values: list[float] = centres.T.ravel().tolist()
+        return values
 
-    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Integers:
-        """`fit`, then `labels_`."""
-        return self.fit(X, sample_weight=sample_weight).labels_
+    def _take(self, result: dict[str, Any]) -> None:
+        super()._take(result)
+        self._model: dict[str, Any] = result["model"]
+        require_sound(self._model["algorithm"] == self._algorithm, "class and model")
 
-    def _assign(self, X: Any) -> tuple[Integers, Floats]:
-        self._require_fit()
+    def _assign(self, X: TableLike) -> tuple[Integers, Floats]:
         with self._running("predict") as job:
             return _core.predict_clusters(self._model, self._encode(X), self._cost_function(), job)
 
-    def predict(self, X: Any) -> Integers:
-        """Each row's cluster; -1 for a row with nothing observed."""
-        return self._assign(X)[0]
-
-    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """Minus the summed cost of the rows; for KAMILA, their log-likelihood. Higher is better."""
-        costs = self._assign(X)[1]
-        weights = arguments.row_weights(sample_weight, len(costs))
-        return -float((costs if weights is None else costs * weights).sum())
-
-    def _per_cluster(self, X: Any) -> Floats:
-        self._require_fit()
+    def _per_cluster(self, X: TableLike) -> Floats:
         with self._running("transform") as job:
             return _core.transform_clusters(
                 self._model, self._encode(X), self._cost_function(), job
             )
 
     def _state(self) -> dict[str, Any]:
-        return {
-            "model": self._model,
-            "labels": self.labels_,
-            "centres": self._centres,
-            "populations": self.populations_,
-            "cost": self._cost,
-            "n_iter": self.n_iter_,
-        }
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        self._model, self.labels_, self._centres = state["model"], state["labels"], state["centres"]
-        self.populations_, self._cost, self.n_iter_ = (
-            state["populations"],
-            state["cost"],
-            state["n_iter"],
-        )
-        # Has the core check the model now, not at its first use.
-        with jobs.running("load") as job:
-            _core.predict_clusters(self._model, self._encode([]), None, job)
-        self._note_header(self._header())
-        self._present()
+        return {**super()._state(), "model": self._model}
 
 
-class MixedClusterer(MetricEstimator, Clusterer):
-    """A clusterer that reads its table through a `MixedMetric`."""
+class MixedClusterer(CentroidClusterer, MixedCentres):
+    """Lloyd's iteration on the columns of a `MixedMetric`."""
 
-    _default_weights: str
+    def _learn_table(self, X: TableLike) -> Floats:
+        return self._learn_metric(X).cells
 
-    def _default_metric(self) -> MixedMetric:
-        return MixedMetric(self._default_weights)
-
-    def _learn_table(self, X: Any) -> tuple[Floats, _core.Metric | None]:
-        return self._learn_metric(X).cells, self._fitted.core
-
-    def _encode(self, X: Any) -> Floats:
+    def _encode(self, X: TableLike) -> Floats:
         return self._encoded(X).cells
 
-    def _header(self) -> Header:
-        return self._fitted.schema.header
 
-    def _present(self) -> None:
-        self.cluster_centers_ = self._fitted.schema.decode(self._centres).rename_axis(
-            index="cluster"
-        )
-
-
-class CostTransformer(Clusterer, Transformer):
-    """A clusterer that also turns rows into one value per cluster."""
-
-    def _transformed(self, X: Any) -> Floats:
-        return self._per_cluster(X)
-
-    def transform(self, X: Any) -> Any:
-        """Each row's cost against each centre; for Euclidean k-means, its distance to each."""
-        values = self._transformed(X)
-        index = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(values))
-        return self._contained(values, index, self.get_feature_names_out)
-
-    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
-        """`fit`, then `transform`."""
-        return self.fit(X, sample_weight=sample_weight).transform(X)
-
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """The names of the columns of `transform`."""
-        self._require_fit()
-        self._input_names(input_features, self._header().labels)
-        prefix = type(self).__name__.lower()
-        return np.array(
-            [f"{prefix}{cluster}" for cluster in range(len(self.populations_))], dtype=object
-        )
+Clusterer = CentroidClusterer

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from .. import _core
 from .._base import saveable
+from .._metric.mixed_metric import MixedMetric
 from .._schema.schema import label_index
-from .._typing import Floats
+from .._typing import Floats, Progress, Seed, TableLike
 from .._utils import arguments
-from .centroid import MixedClusterer
+from .centroid import Init, MixedClusterer
 
 
 @saveable
@@ -23,18 +25,21 @@ class KAMILA(MixedClusterer):
 
     Parameters
     ----------
-    smoothing : float
+    n_clusters : int, default 8
+    smoothing : float, default 1
         Added to the count of every level in every cluster.
-    bandwidth : "silverman" or a number
+    bandwidth : float or "silverman", default "silverman"
         Of the density estimate, in standard deviations.
-    metric : MixedMetric or None
+    metric : MixedMetric, optional
         Gives kinds and weights; None is equal weights. It is never modified.
-    init : "k-means++", "farthest", "uniform", or a table of starting centres
-    n_init : int
+    init : {"k-means++", "farthest", "uniform"} or table, default "k-means++"
+        How starting centres are chosen, or the centres themselves.
+    n_init : int, default 10
         Starts, of which the best is kept. Given centres make one.
-    max_iter, tol
-        A start ends when no row moves, after `max_iter` updates, or when the centres' squared
-        movement is below `tol` times the mean variance.
+    max_iter : int, default 50
+        The most updates of the centres in a start. It ends earlier once no row moves.
+    tol : float, default 0
+        A start also ends when the centres' squared movement is below this times the mean variance.
     random_state : int, generator or None
         One seed gives one result on any number of threads.
     n_jobs, progress
@@ -42,26 +47,43 @@ class KAMILA(MixedClusterer):
 
     Attributes
     ----------
-    labels_, cluster_centers_, populations_, n_iter_, metric_, log_likelihood_
-    level_probabilities_ : mapping from each nominal column to a frame of clusters by levels
+    labels_ : ndarray of shape (rows,)
+        Clusters count from 0 by falling population; -1 is a row with nothing observed.
+    populations_ : ndarray of shape (n_clusters,)
+        Each cluster's share of the weight.
+    n_iter_ : int
+    cluster_centers_ : DataFrame
+        Means and modes, in the table's own units and level names.
+    metric_ : MixedMetric
+        Fitted, and without rows.
+    log_likelihood_ : float
+    level_probabilities_ : dict of DataFrame
+        For each nominal column, clusters by levels.
+
+    Examples
+    --------
+    >>> table = {"spend": [10.0, 12.0, 11.0, 90.0, 95.0], "plan": list("aaabb")}
+    >>> model = mixdist.KAMILA(2, random_state=0).fit(table)
+    >>> model.level_probabilities_["plan"].round(2).values.tolist()
+    [[0.8, 0.2], [0.25, 0.75]]
     """
 
-    _default_weights = "equal"
+    _algorithm = "kamila"
 
     def __init__(
         self,
         n_clusters: int = 8,
         *,
         smoothing: float = 1.0,
-        bandwidth: float | str = "silverman",
-        metric: Any = None,
-        init: Any = "k-means++",
+        bandwidth: float | Literal["silverman"] = "silverman",
+        metric: MixedMetric | None = None,
+        init: Init = "k-means++",
         n_init: int = 10,
         max_iter: int = 50,
         tol: float = 0.0,
-        random_state: Any = None,
+        random_state: Seed = None,
         n_jobs: int | None = None,
-        progress: bool | str = "auto",
+        progress: Progress = "auto",
     ) -> None:
         self.smoothing = smoothing
         self.bandwidth = bandwidth
@@ -69,21 +91,28 @@ class KAMILA(MixedClusterer):
             n_clusters, metric, init, n_init, max_iter, tol, random_state, n_jobs, progress
         )
 
-    def _own_settings(self) -> dict[str, Any]:
-        settings = {"smoothing": arguments.number("smoothing", self.smoothing)}
+    def _default_metric(self) -> MixedMetric:
+        return MixedMetric("equal")
+
+    def _iterate(
+        self, cells: Floats, weights: Floats | None, settings: dict[str, Any], job: _core.Job
+    ) -> dict[str, Any]:
+        smoothing, bandwidth = arguments.number("smoothing", self.smoothing), None
         if isinstance(self.bandwidth, str):
             arguments.one_of("bandwidth", self.bandwidth, ("silverman",))
-            return settings
-        return {**settings, "bandwidth": arguments.number("bandwidth", self.bandwidth, 1e-3, 1e3)}
+        else:
+            bandwidth = arguments.number("bandwidth", self.bandwidth, 1e-3, 1e3)
+        metric = self._fitted.core
+        return _core.fit_kamila(cells, weights, settings, metric, smoothing, bandwidth, job)
 
-    def _present(self) -> None:
-        super()._present()
+    def _take(self, result: dict[str, Any]) -> None:
+        super()._take(result)
         self.log_likelihood_ = -self._cost
         by_label = np.argsort(self._model["numbering"])
-        remaining = np.exp(self._model["mixture"][0]).reshape(-1, len(by_label)).T[by_label]
+        remaining = np.exp(self._model["log_probabilities"]).reshape(-1, len(by_label)).T[by_label]
         self.level_probabilities_: dict[Any, pd.DataFrame] = {}
-        for column, (_, levels, _, _) in zip(self._fitted.schema.columns, self._model["axes"]):
-            own, remaining = remaining[:, : len(column.levels)], remaining[:, levels:]
+        for column, axis in zip(self._fitted.schema.columns, self._model["axes"]):
+            own, remaining = remaining[:, : len(column.levels)], remaining[:, axis["levels"] :]
             if not column.ordered:
                 self.level_probabilities_[column.label] = pd.DataFrame(
                     own,
@@ -91,6 +120,23 @@ class KAMILA(MixedClusterer):
                     columns=label_index(column.levels, "level"),
                 )
 
-    def predict_proba(self, X: Any) -> Floats:
-        """Each row's probability of each cluster, with all clusters equally likely beforehand."""
+    def predict_proba(self, X: TableLike) -> Floats:
+        """Give each row's probability of each cluster, with all equally likely beforehand.
+
+        Parameters
+        ----------
+        X : table
+
+        Returns
+        -------
+        ndarray of shape (rows, n_clusters)
+
+        Examples
+        --------
+        >>> table = {"spend": [10.0, 12.0, 11.0, 90.0, 95.0], "plan": list("aaabb")}
+        >>> model = mixdist.KAMILA(2, random_state=0).fit(table)
+        >>> model.predict_proba({"spend": [None], "plan": ["a"]}).round(2)
+        array([[0.76, 0.24]])
+        """
+        self._require_fit()
         return self._per_cluster(X)

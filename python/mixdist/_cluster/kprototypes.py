@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal, get_args
 
+from .. import _core
 from .._base import saveable
+from .._metric.mixed_metric import MixedMetric
+from .._typing import Floats, Progress, Seed
 from .._utils import arguments
-from .centroid import CostTransformer, MixedClusterer
+from .centres import CostTransformer
+from .centroid import Init, MixedClusterer
+
+GammaRule = Literal["auto", "modha-spangler"]
 
 
 @saveable
@@ -18,17 +24,20 @@ class KPrototypes(MixedClusterer, CostTransformer):
 
     Parameters
     ----------
-    gamma : number, "auto" or "modha-spangler"
+    n_clusters : int, default 8
+    gamma : float, "auto" or "modha-spangler", default "auto"
         "auto" is the mean standard deviation of the scaled numeric columns. "modha-spangler"
         searches nine values around it.
-    metric : MixedMetric or None
+    metric : MixedMetric, optional
         Gives kinds, ranges and weights; None is balanced. It is never modified.
-    init : "k-means++", "farthest", "uniform", or a table of starting centres
-    n_init : int
+    init : {"k-means++", "farthest", "uniform"} or table, default "k-means++"
+        How starting centres are chosen, or the centres themselves.
+    n_init : int, default 10
         Starts, of which the best is kept. Given centres make one.
-    max_iter, tol
-        A start ends when no row moves, after `max_iter` updates, or when the centres' squared
-        movement is below `tol` times the mean variance.
+    max_iter : int, default 100
+        The most updates of the centres in a start. It ends earlier once no row moves.
+    tol : float, default 0
+        A start also ends when the centres' squared movement is below this times the mean variance.
     random_state : int, generator or None
         One seed gives one result on any number of threads.
     n_jobs, progress
@@ -36,36 +45,61 @@ class KPrototypes(MixedClusterer, CostTransformer):
 
     Attributes
     ----------
-    labels_, cluster_centers_, populations_, n_iter_, metric_, gamma_, cost_
+    labels_ : ndarray of shape (rows,)
+        Clusters count from 0 by falling population; -1 is a row with nothing observed.
+    populations_ : ndarray of shape (n_clusters,)
+        Each cluster's share of the weight.
+    n_iter_ : int
+    cluster_centers_ : DataFrame
+        Means and modes, in the table's own units and level names.
+    metric_ : MixedMetric
+        Fitted, and without rows.
+    gamma_ : float
+    cost_ : float
+        The weighted sum of the rows' costs.
+
+    Examples
+    --------
+    >>> table = {"spend": [10.0, 12.0, 11.0, 90.0, 95.0], "plan": list("aaabb")}
+    >>> mixdist.KPrototypes(2, random_state=0).fit(table).cluster_centers_.round(1).values.tolist()
+    [[11.0, 'a'], [92.5, 'b']]
     """
 
-    _default_weights = "balanced"
+    _algorithm = "kprototypes"
 
     def __init__(
         self,
         n_clusters: int = 8,
         *,
-        gamma: float | str = "auto",
-        metric: Any = None,
-        init: Any = "k-means++",
+        gamma: float | GammaRule = "auto",
+        metric: MixedMetric | None = None,
+        init: Init = "k-means++",
         n_init: int = 10,
         max_iter: int = 100,
         tol: float = 0.0,
-        random_state: Any = None,
+        random_state: Seed = None,
         n_jobs: int | None = None,
-        progress: bool | str = "auto",
+        progress: Progress = "auto",
     ) -> None:
         self.gamma = gamma
         super().__init__(
             n_clusters, metric, init, n_init, max_iter, tol, random_state, n_jobs, progress
         )
 
-    def _own_settings(self) -> dict[str, Any]:
-        if isinstance(self.gamma, str):
-            return {"gamma": arguments.one_of("gamma", self.gamma, ("auto", "modha-spangler"))}
-        return {"gamma": arguments.number("gamma", self.gamma)}
+    def _default_metric(self) -> MixedMetric:
+        return MixedMetric("balanced")
 
-    def _present(self) -> None:
-        super()._present()
+    def _iterate(
+        self, cells: Floats, weights: Floats | None, settings: dict[str, Any], job: _core.Job
+    ) -> dict[str, Any]:
+        gamma = (
+            arguments.one_of("gamma", self.gamma, get_args(GammaRule))
+            if isinstance(self.gamma, str)
+            else arguments.number("gamma", self.gamma)
+        )
+        return _core.fit_kprototypes(cells, weights, settings, self._fitted.core, gamma, job)
+
+    def _take(self, result: dict[str, Any]) -> None:
+        super()._take(result)
         self.gamma_: float = self._model["gamma"]
         self.cost_ = self._cost

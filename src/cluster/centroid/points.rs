@@ -78,7 +78,8 @@ impl<'a> Points<'a> {
         );
         memory::ensure(8.0 * width as f64 * count as f64, "a copy of the table", "use a sample")?;
         let packed = runtime.map(chunks(count, CHUNK), |chunk| {
-            let mut strips = vec![Aligned([0.0; STRIP]); chunk.len().div_ceil(STRIP) * width];
+            let mut strips =
+                memory::filled(Aligned([0.0; STRIP]), chunk.len().div_ceil(STRIP) * width)?;
             let mut gaps = false;
             for (strip, first) in strips.chunks_mut(width).zip(chunk.clone().step_by(STRIP)) {
                 for ((packed, axis), column) in strip.iter_mut().zip(axes).zip(cells.outer_iter()) {
@@ -160,8 +161,8 @@ impl<'a> Points<'a> {
 }
 
 /// Whether each row has a cell in a column that counts.
-pub fn observed_rows(cells: ArrayView2<f64>, axes: &[Axis]) -> Vec<bool> {
-    let mut observed = vec![false; cells.ncols()];
+pub fn observed_rows(cells: ArrayView2<f64>, axes: &[Axis]) -> Result<Vec<bool>> {
+    let mut observed = memory::zeroed::<bool>(cells.ncols())?;
     for (column, _) in cells.outer_iter().zip(axes).filter(|(_, axis)| axis.weight > 0.0) {
         ndarray::Zip::from(&mut observed)
             .and(column)
@@ -170,5 +171,5 @@ pub fn observed_rows(cells: ArrayView2<f64>, axes: &[Axis]) -> Vec<bool> {
             break;
         }
     }
-    observed
+    Ok(observed)
 }

@@ -3,9 +3,9 @@
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::driver::{Algorithm, Driver, each_chunk};
+use super::algorithm::{Algorithm, each_chunk};
 use super::points::{CHUNK, Points};
-use crate::{Result, Runtime};
+use crate::{Result, Runtime, memory};
 
 /// How starting centres are chosen.
 #[derive(Clone, Debug)]
@@ -27,10 +27,10 @@ struct Potential {
 }
 
 impl Potential {
-    fn even(points: &Points) -> Self {
-        let costs = vec![1.0; points.rows()];
+    fn even(points: &Points) -> Result<Self> {
+        let costs = memory::filled(1.0, points.rows())?;
         let sums = points.chunks().map(|chunk| points.weighted_sum(&chunk, &costs)).collect();
-        Self { costs, sums }
+        Ok(Self { costs, sums })
     }
 
     /// A row with a chance in proportion to its weight times its cost.
@@ -55,20 +55,37 @@ fn pick(sizes: impl Iterator<Item = f64>, left: &mut f64) -> usize {
     last
 }
 
-impl<A: Algorithm> Driver<'_, A> {
+/// Places centres, for a start or for a cluster that has become empty.
+pub struct Seeder<'a, A> {
+    pub algorithm: &'a A,
+    /// The table's own mean or mode, which stands in where a centre has no value.
+    pub overall: &'a [f64],
+    pub clusters: usize,
+}
+
+impl<A: Algorithm> Seeder<'_, A> {
     /// The centres of one start, which depend on the seed and the start's number alone.
-    pub fn seed(&self, number: usize, runtime: &Runtime) -> Result<Vec<f64>> {
-        let (points, clusters) = (self.algorithm.points(), self.options.clusters);
-        let stream = Xoshiro256PlusPlus::seed_from_u64(self.options.seed).random::<u64>();
+    pub fn seed(
+        &self,
+        seeding: &Seeding,
+        seed: u64,
+        number: usize,
+        runtime: &Runtime,
+    ) -> Result<Vec<f64>> {
+        let (points, clusters) = (self.algorithm.points(), self.clusters);
+        let stream = Xoshiro256PlusPlus::seed_from_u64(seed).random::<u64>();
         let random = &mut Xoshiro256PlusPlus::seed_from_u64(stream.wrapping_add(number as u64));
-        match &self.options.seeding {
+        match seeding {
             Seeding::Given(centres) => {
                 let cells = centres.iter().zip(points.axes.iter().cycle());
-                Ok(self.completed(cells.map(|(&cell, axis)| axis.scaled(cell))))
+                memory::collect(self.completed(cells.map(|(&cell, axis)| axis.scaled(cell))))
             }
-            Seeding::Uniform => Ok(self.completed(uniform(points, clusters, random).into_iter())),
+            Seeding::Uniform => {
+                memory::collect(self.completed(uniform(points, clusters, random)?.into_iter()))
+            }
             Seeding::Farthest => {
-                let mut centres = self.centre_on(Potential::even(points).draw(points, random));
+                let mut centres = memory::with_capacity(clusters * points.width())?;
+                centres.extend(self.centre_on(Potential::even(points)?.draw(points, random)));
                 for _ in 1..clusters {
                     centres
                         .extend(self.centre_on(self.furthest_row(&centres, runtime)?.unwrap_or(0)));
@@ -80,11 +97,12 @@ impl<A: Algorithm> Driver<'_, A> {
     }
 
     fn plus_plus(&self, random: &mut Xoshiro256PlusPlus, runtime: &Runtime) -> Result<Vec<f64>> {
-        let (points, clusters) = (self.algorithm.points(), self.options.clusters);
+        let (points, clusters) = (self.algorithm.points(), self.clusters);
         let trials = 2 + (clusters as f64).ln() as usize;
-        let mut potential = Potential::even(points);
+        let mut potential = Potential::even(points)?;
         let mut newest = self.centre_on(potential.draw(points, random));
-        let mut centres = newest.clone();
+        let mut centres = memory::with_capacity(clusters * points.width())?;
+        centres.extend(&newest);
         potential.costs.fill(f64::INFINITY);
         for _ in 1..clusters {
             let costs = potential.costs.chunks_mut(CHUNK);
@@ -111,6 +129,28 @@ impl<A: Algorithm> Driver<'_, A> {
         }
         Ok(centres)
     }
+
+    /// The first of the rows furthest from their nearest centre, unless all lie on one.
+    pub fn furthest_row(&self, centres: &[f64], runtime: &Runtime) -> Result<Option<usize>> {
+        let points = self.algorithm.points();
+        let further =
+            |a: (f64, Option<usize>), b: (f64, Option<usize>)| if b.0 > a.0 { b } else { a };
+        let furthest = each_chunk(points, centres, points.chunks(), runtime, |chunk, _, out| {
+            self.algorithm.assign(centres, None, &chunk, out, runtime)?;
+            Ok(out.costs.iter().copied().zip(chunk.map(Some)).fold((0.0, None), further))
+        })?;
+        Ok(furthest.into_iter().fold((0.0, None), further).1)
+    }
+
+    pub fn centre_on(&self, row: usize) -> Vec<f64> {
+        self.completed(self.algorithm.points().row(row)).collect()
+    }
+
+    /// Fills the gaps of one or more centres.
+    fn completed(&self, cells: impl Iterator<Item = f64>) -> impl Iterator<Item = f64> {
+        let cells = cells.zip(self.overall.iter().cycle());
+        cells.map(|(cell, &overall)| if cell.is_nan() { overall } else { cell })
+    }
 }
 
 fn keep_least(kept: &mut [f64], offered: &[f64]) {
@@ -119,7 +159,7 @@ fn keep_least(kept: &mut [f64], offered: &[f64]) {
     }
 }
 
-fn uniform(points: &Points, clusters: usize, random: &mut Xoshiro256PlusPlus) -> Vec<f64> {
+fn uniform(points: &Points, clusters: usize, random: &mut Xoshiro256PlusPlus) -> Result<Vec<f64>> {
     let mut ranges = vec![(f64::NAN, f64::NAN); points.width()];
     for row in 0..points.rows() {
         for (range, cell) in ranges.iter_mut().zip(points.row(row)) {
@@ -131,5 +171,5 @@ fn uniform(points: &Points, clusters: usize, random: &mut Xoshiro256PlusPlus) ->
         true => low + random.random::<f64>() * (high - low),
         false => (random.random::<f64>() * axis.levels as f64).floor(),
     });
-    cells.collect()
+    memory::collect(cells)
 }

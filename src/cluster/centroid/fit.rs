@@ -2,18 +2,19 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use super::density::Bandwidth;
 use super::driver::{Options, Run};
 use super::gamma::{self, Gamma};
-use super::kamila::{Kamila, Mixture};
-use super::model::Model;
+use super::kamila::Kamila;
+use super::model::{Centres, Model};
 use super::overview::Overview;
 use super::points::{Axis, Points, observed_rows};
 use super::prototypes::{CostFunction, Prototypes};
+use super::radial::Bandwidth;
 use super::seeding::Seeding;
 use crate::error::require;
+use crate::metric::zeros;
 use crate::table::MAX_ROWS;
-use crate::{Metric, Result, Runtime, memory};
+use crate::{Error, Kind, Metric, Result, Runtime, memory};
 
 /// The rows to cluster.
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +61,20 @@ pub struct Clustering {
 }
 
 /// Fits a clusterer.
+///
+/// ```
+/// use mixdist::cluster::{Data, Gamma, Method, Options, cluster};
+/// use mixdist::{Kind, Metric, Missing, Runtime, Table, Weighting};
+///
+/// let cells = ndarray::array![[0.0, 1.0, 2.0, 9.0, 10.0], [0.0, 0.0, 0.0, 1.0, 1.0]];
+/// let (table, runtime) = (Table::new(cells.view())?, Runtime::default());
+/// let kinds = [Kind::Numeric, Kind::Nominal];
+/// let metric = Metric::fit(table, &kinds, &Weighting::Equal, Missing::Skip, &runtime)?;
+/// let data = Data { cells: cells.view(), weights: None };
+/// let found = cluster(data, Method::Prototypes(&metric, Gamma::Huang), &Options::new(2), &runtime)?;
+/// assert_eq!(found.labels, [0, 0, 0, 1, 1]);
+/// # Ok::<(), mixdist::Error>(())
+/// ```
 pub fn cluster(
     data: Data,
     method: Method,
@@ -71,18 +86,18 @@ pub fn cluster(
         Method::Prototypes(metric, _) | Method::Kamila { metric, .. } => axes_of(metric),
     };
     let usable = usable_rows(data, &axes)?;
-    let weights: Option<Vec<f64>> = data.weights.map(|weights| match &usable {
-        Some(rows) => rows.iter().map(|&row| weights[row]).collect(),
-        None => weights.to_vec(),
-    });
-    let pack = |axes: &[Axis]| {
-        Points::new(data.cells, usable.as_deref(), weights.as_deref(), axes, runtime)
+    let kept = match (data.weights, &usable) {
+        (Some(weights), Some(rows)) => Some(memory::collect(rows.iter().map(|&row| weights[row]))?),
+        _ => None,
     };
+    let weights = kept.as_deref().or(data.weights);
+    let pack = |axes: &[Axis]| Points::new(data.cells, usable.as_deref(), weights, axes, runtime);
     let mut points = pack(&axes)?;
-    check(&points, options)?;
+    check(&points, options, runtime)?;
     let mut overview = Overview::of(&points, runtime)?;
     if let Method::Kamila { .. } = method {
         axes = overview.standardising(&axes);
+        drop(points);
         points = pack(&axes)?;
         overview = Overview::of(&points, runtime)?;
     }
@@ -93,19 +108,23 @@ pub fn cluster(
     runtime.expect(options.restarts);
     let mut result = match method {
         Method::Kamila { smoothing, bandwidth, .. } => {
-            let algorithm = Kamila::new(&points, options.clusters, smoothing, bandwidth);
+            let algorithm = Kamila::new(&points, options.clusters, smoothing, bandwidth)?;
             let driver = overview.driver(&algorithm, options);
             let mut run = driver.best_of(starts, None, runtime)?;
-            let mixture = run.outcome.learnt.take().map(|learnt| learnt.mixture);
-            report(run, &axes, 0.0, mixture, given)
+            let unlearnt = || Error::Invalid("max_iter must be at least 1".into());
+            let mixture = run.outcome.learnt.take().ok_or_else(unlearnt)?.mixture;
+            report(run, &axes, given, |centres| Model::Kamila(centres, mixture))?
         }
         Method::Means(custom) => {
             let algorithm = Prototypes::new(&points, 0.0, custom);
             let driver = overview.driver(&algorithm, options);
-            report(driver.best_of(starts, None, runtime)?, &axes, 0.0, None, given)
+            report(driver.best_of(starts, None, runtime)?, &axes, given, Model::Means)?
         }
         Method::Prototypes(_, rule) => {
-            let gamma = if let Gamma::Given(gamma) = rule { gamma } else { overview.huang(&axes) };
+            let gamma = match rule {
+                Gamma::Given(gamma) => gamma,
+                Gamma::Huang | Gamma::ModhaSpangler => overview.huang(&axes),
+            };
             require!(gamma.is_finite() && gamma >= 0.0, "gamma must be 0 or more, got {gamma}");
             let algorithm = Prototypes::new(&points, gamma, None);
             let mixed = !algorithm.terms.numeric.is_empty() && !algorithm.terms.nominal.is_empty();
@@ -119,27 +138,29 @@ pub fn cluster(
                 true => gamma::search(&driver, gamma, best, runtime)?,
                 false => (gamma, best),
             };
-            report(run, &axes, gamma, None, given)
+            report(run, &axes, given, |centres| Model::Prototypes(centres, gamma))?
         }
     };
     if usable.is_some() {
         let custom = if let Method::Means(custom) = method { custom } else { None };
-        result.labels = result.model.predict(data.cells, custom, runtime)?.0;
+        result.labels = result.model.predict(data.cells, custom, runtime)?.labels;
     }
     Ok(result)
 }
 
 fn axes_of(metric: &Metric) -> Vec<Axis> {
-    let axes = metric.columns().iter().map(|column| match column.kind.is_ordered() {
-        true => Axis::numeric(column.weight, column.low, column.range),
-        false => Axis { weight: column.weight, levels: column.levels.max(1), ..Axis::PLAIN },
+    let axes = metric.columns().iter().map(|column| match column.kind {
+        Kind::Numeric | Kind::Ordinal => Axis::numeric(column.weight, column.low, column.range),
+        Kind::Nominal | Kind::Asymmetric => {
+            Axis { weight: column.weight, levels: column.levels.max(1), ..Axis::PLAIN }
+        }
     });
     axes.collect()
 }
 
 /// The rows that have a weight and a cell, unless that is all of them.
 fn usable_rows(data: Data, axes: &[Axis]) -> Result<Option<Vec<usize>>> {
-    let mut usable = observed_rows(data.cells, axes);
+    let mut usable = observed_rows(data.cells, axes)?;
     if let Some(weights) = data.weights {
         require!(
             weights.len() == usable.len(),
@@ -153,10 +174,11 @@ fn usable_rows(data: Data, axes: &[Axis]) -> Result<Option<Vec<usize>>> {
         );
         usable.iter_mut().zip(weights).for_each(|(usable, &weight)| *usable &= weight > 0.0);
     }
-    Ok(usable.contains(&false).then(|| (0..usable.len()).filter(|&row| usable[row]).collect()))
+    let rows = || memory::collect((0..usable.len()).filter(|&row| usable[row]));
+    usable.contains(&false).then(rows).transpose()
 }
 
-fn check(points: &Points, options: &Options) -> Result<()> {
+fn check(points: &Points, options: &Options, runtime: &Runtime) -> Result<()> {
     let (rows, clusters) = (points.rows(), options.clusters);
     require!(rows <= MAX_ROWS, "{rows} rows; the limit is {MAX_ROWS}");
     require!(
@@ -170,13 +192,13 @@ fn check(points: &Points, options: &Options) -> Result<()> {
         require!(centres.len() == shape.0 * shape.1, "init must have the shape {shape:?}");
     }
     let totals: usize = points.axes.iter().map(|axis| axis.levels + 4).sum();
-    let bytes = 8.0
-        * clusters as f64
-        * (8.0 * totals as f64 + options.restarts as f64 * points.width() as f64);
+    // A start holds up to four arrays of this size, and the best one so far holds two.
+    let arrays = 2 + 4 * options.restarts.clamp(1, runtime.threads());
+    let bytes = 8.0 * clusters as f64 * totals as f64 * arrays as f64;
     memory::ensure(
         bytes,
         "the clusters' totals",
-        "use fewer clusters or starts, or leave out columns with many levels",
+        "use fewer clusters or threads, or leave out columns with many levels",
     )
 }
 
@@ -184,16 +206,15 @@ fn check(points: &Points, options: &Options) -> Result<()> {
 fn report<L>(
     run: Run<L>,
     axes: &[Axis],
-    gamma: f64,
-    mixture: Option<Mixture>,
     given: bool,
-) -> Clustering {
+    model: impl FnOnce(Centres) -> Model,
+) -> Result<Clustering> {
     let Run { outcome, labels, tally } = run;
-    let mut by_label: Vec<usize> = (0..tally.clusters()).collect();
+    let mut by_label: Vec<usize> = memory::collect(0..tally.clusters())?;
     if !given {
         by_label.sort_by(|&a, &b| tally.weight(b).total_cmp(&tally.weight(a)));
     }
-    let mut numbering = vec![0; by_label.len()];
+    let mut numbering = memory::zeroed::<usize>(by_label.len())?;
     by_label.iter().enumerate().for_each(|(label, &cluster)| numbering[cluster] = label);
     let total: f64 = by_label.iter().map(|&cluster| tally.weight(cluster)).sum();
     let centre = |(column, label): (usize, usize)| {
@@ -201,12 +222,16 @@ fn report<L>(
         let value = outcome.centres[cluster * axes.len() + column];
         tally.centre(cluster, column, value).map_or(f64::NAN, |_| axes[column].unscaled(value))
     };
-    Clustering {
-        labels: labels.iter().map(|&cluster| numbering[cluster as usize] as i64).collect(),
-        centres: Array2::from_shape_fn((axes.len(), by_label.len()), centre),
-        populations: by_label.iter().map(|&cluster| tally.weight(cluster) / total).collect(),
+    let mut centres = zeros((axes.len(), by_label.len()))?;
+    centres.indexed_iter_mut().for_each(|(position, value)| *value = centre(position));
+    Ok(Clustering {
+        labels: memory::collect(labels.iter().map(|&cluster| numbering[cluster as usize] as i64))?,
+        centres,
+        populations: memory::collect(
+            by_label.iter().map(|&cluster| tally.weight(cluster) / total),
+        )?,
         cost: outcome.cost,
         iterations: outcome.iterations,
-        model: Model { axes: axes.to_vec(), centres: outcome.centres, numbering, gamma, mixture },
-    }
+        model: model(Centres { axes: axes.to_vec(), values: outcome.centres, numbering }),
+    })
 }

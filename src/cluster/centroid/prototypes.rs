@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use ndarray::Array2;
 
-use super::driver::{Algorithm, Assignment};
+use super::algorithm::{Algorithm, Assignment};
 use super::points::Points;
 use super::tally::Tally;
 use crate::error::require;
 use crate::kernel::centres::{CostTerms, cheapest, costs};
 use crate::kernel::dispatch;
 use crate::kernel::strips::STRIP;
+use crate::metric::zeros;
 use crate::{Result, Runtime};
 
 /// Turns differences from a centre, of shape (rows, columns), into one cost per row.
@@ -38,7 +39,7 @@ impl<'a> Prototypes<'a> {
         out.labels.fill(0);
         out.costs.fill(f64::INFINITY);
         for (cluster, centre) in (0..).zip(centres.chunks(self.points.width())) {
-            let mut differences = Array2::zeros((chunk.len(), centre.len()));
+            let mut differences = zeros((chunk.len(), centre.len()))?;
             for (row, mut line) in chunk.clone().zip(differences.outer_iter_mut()) {
                 for ((difference, cell), value) in
                     line.iter_mut().zip(self.points.row(row)).zip(centre)
@@ -99,5 +100,7 @@ impl Algorithm for Prototypes<'_> {
         Ok(())
     }
 
-    fn revive(&self, (): &mut (), _: usize, _: usize) {}
+    fn revive(&self, (): &mut (), _: usize, _: usize) -> Result<()> {
+        Ok(())
+    }
 }

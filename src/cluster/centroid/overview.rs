@@ -1,6 +1,7 @@
 //! The means and variances of the whole table, and what is derived from them.
 
-use super::driver::{Driver, Options, each_chunk};
+use super::algorithm::each_chunk;
+use super::driver::{Driver, Options};
 use super::points::{Axis, Points};
 use super::tally::{Tally, UNASSIGNED};
 use crate::error::require;
@@ -34,7 +35,7 @@ impl Overview {
             runtime,
         )?);
         if !axes.iter().all(Axis::is_numeric) {
-            let mut tally = Tally::new(axes, 1);
+            let mut tally = Tally::new(axes, 1)?;
             (0..points.rows()).for_each(|row| tally.shift(points, row, UNASSIGNED, 0));
             for column in (0..axes.len()).filter(|&column| !axes[column].is_numeric()) {
                 centre[column] = tally.centre(0, column, 0.0).unwrap_or(0.0);

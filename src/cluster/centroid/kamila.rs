@@ -3,16 +3,16 @@
 
 use std::ops::Range;
 
-use super::density::{Bandwidth, Moments, RadialDensity};
-use super::driver::{Algorithm, Assignment, each_chunk};
+use super::algorithm::{Algorithm, Assignment, each_chunk};
 use super::points::{CHUNK, Points};
 use super::prototypes::Prototypes;
+use super::radial::{Bandwidth, Moments, RadialDensity};
 use super::tally::Tally;
 use crate::kernel::centres::{self, Highest};
 use crate::kernel::strips::{STRIP, Strip};
 use crate::kernel::sums::sum_rows;
 use crate::kernel::{Aligned, Simd, dispatch};
-use crate::{Result, Runtime};
+use crate::{Result, Runtime, memory};
 
 /// Keeps the logarithm finite without smoothing.
 const LEAST_PROBABILITY: f64 = 1e-12;
@@ -29,7 +29,6 @@ pub struct Mixture {
 }
 
 /// A mixture with its log-probabilities laid out for summing.
-#[derive(Clone)]
 pub struct Learnt {
     pub mixture: Mixture,
     /// Times the column's weight, with each level's clusters padded to whole vectors. A row of
@@ -51,7 +50,12 @@ pub struct Kamila<'a> {
 }
 
 impl<'a> Kamila<'a> {
-    pub fn new(points: &'a Points, clusters: usize, smoothing: f64, bandwidth: Bandwidth) -> Self {
+    pub fn new(
+        points: &'a Points,
+        clusters: usize,
+        smoothing: f64,
+        bandwidth: Bandwidth,
+    ) -> Result<Self> {
         let (seeding, numbers) =
             (Prototypes::new(points, SEEDING_GAMMA, None), Prototypes::new(points, 0.0, None));
         let axes = &points.axes;
@@ -61,7 +65,9 @@ impl<'a> Kamila<'a> {
             .collect();
         let zeros: usize = axes.iter().map(|axis| axis.levels).sum();
         let all: f64 = numbers.terms.numeric.iter().map(|&column| axes[column].weight).sum();
-        let (mut upscaling, mut level_starts) = (Vec::new(), Vec::new());
+        let strips = points.rows().div_ceil(STRIP);
+        let mut upscaling = memory::with_capacity(strips)?;
+        let mut level_starts = memory::with_capacity(strips * STRIP * seeding.terms.nominal.len())?;
         for strip in points.chunks().flat_map(|chunk| points.strips(&chunk)) {
             upscaling.push(Aligned(std::array::from_fn(|lane| {
                 let observed =
@@ -80,20 +86,34 @@ impl<'a> Kamila<'a> {
                 }));
             }
         }
-        Self { points, clusters, smoothing, bandwidth, seeding, numbers, upscaling, level_starts }
+        Ok(Self {
+            points,
+            clusters,
+            smoothing,
+            bandwidth,
+            seeding,
+            numbers,
+            upscaling,
+            level_starts,
+        })
     }
 
-    pub fn lay_out(&self, mixture: Mixture) -> Learnt {
+    pub fn lay_out(&self, mixture: Mixture) -> Result<Learnt> {
+        Ok(Learnt { table: self.table(&mixture)?, mixture })
+    }
+
+    fn table(&self, mixture: &Mixture) -> Result<Vec<f64>> {
         let padded = self.clusters.next_multiple_of(8);
         let weights =
             self.points.axes.iter().flat_map(|axis| std::iter::repeat_n(axis.weight, axis.levels));
-        let mut table = Vec::new();
+        let levels = mixture.log_probabilities.len() / self.clusters;
+        let mut table = memory::with_capacity((levels + 1) * padded)?;
         for (level, weight) in mixture.log_probabilities.chunks(self.clusters).zip(weights) {
             table.extend(level.iter().map(|value| value * weight));
             table.resize(table.len().next_multiple_of(padded), 0.0);
         }
         table.resize(table.len() + padded, 0.0);
-        Learnt { mixture, table }
+        Ok(table)
     }
 
     /// Calls `each` with every cluster's scores and radii for the strip that starts at `first`.
@@ -131,8 +151,8 @@ impl<'a> Kamila<'a> {
         }
     }
 
-    fn scratch(&self) -> Vec<f64> {
-        vec![0.0; STRIP * self.clusters.next_multiple_of(8)]
+    fn scratch(&self) -> Result<Vec<f64>> {
+        memory::zeroed(STRIP * self.clusters.next_multiple_of(8))
     }
 
     /// Writes the scores of a chunk, by row and then cluster.
@@ -143,8 +163,8 @@ impl<'a> Kamila<'a> {
         chunk: &Range<usize>,
         out: &mut [f64],
         runtime: &Runtime,
-    ) {
-        let mut scratch = self.scratch();
+    ) -> Result<()> {
+        let mut scratch = self.scratch()?;
         let strips = chunk.clone().step_by(STRIP).zip(self.points.strips(chunk));
         for (strip, out) in strips.zip(out.chunks_mut(STRIP * self.clusters)) {
             let keep = |cluster: usize, scores: &[f64; STRIP], _: &[f64; STRIP]| {
@@ -156,11 +176,12 @@ impl<'a> Kamila<'a> {
                 self.score(simd, (centres, learnt), strip, &mut scratch, keep)
             });
         }
+        Ok(())
     }
 
     fn density(&self, centres: &[f64], runtime: &Runtime) -> Result<RadialDensity> {
         let (points, dimensions) = (self.points, self.numbers.terms.numeric.len());
-        let mut radii = vec![0.0; if dimensions > 0 { points.rows() } else { 0 }];
+        let mut radii = memory::zeroed(if dimensions > 0 { points.rows() } else { 0 })?;
         let weight = |row: usize| {
             if self.upscaling[row / STRIP].0[row % STRIP] > 0.0 { points.weight(row) } else { 0.0 }
         };
@@ -222,7 +243,7 @@ impl Algorithm for Kamila<'_> {
         let Some(learnt) = learnt else {
             return self.seeding.assign(centres, None, chunk, out, runtime);
         };
-        let mut scratch = self.scratch();
+        let mut scratch = self.scratch()?;
         let strips = chunk.clone().step_by(STRIP).zip(self.points.strips(chunk));
         let outs = out
             .labels
@@ -247,7 +268,8 @@ impl Algorithm for Kamila<'_> {
     }
 
     fn learn(&self, centres: &[f64], tally: &Tally, runtime: &Runtime) -> Result<Learnt> {
-        let mut log_probabilities = Vec::new();
+        let levels: usize = self.points.axes.iter().map(|axis| axis.levels).sum();
+        let mut log_probabilities = memory::with_capacity(levels * self.clusters)?;
         for (column, axis) in self.points.axes.iter().enumerate() {
             let first = log_probabilities.len();
             log_probabilities.resize(first + axis.levels * self.clusters, 0.0);
@@ -272,12 +294,12 @@ impl Algorithm for Kamila<'_> {
                 }
             }
         }
-        Ok(self.lay_out(Mixture { log_probabilities, density: self.density(centres, runtime)? }))
+        self.lay_out(Mixture { log_probabilities, density: self.density(centres, runtime)? })
     }
 
-    fn revive(&self, learnt: &mut Learnt, cluster: usize, row: usize) {
+    fn revive(&self, learnt: &mut Learnt, cluster: usize, row: usize) -> Result<()> {
         // Smoothed counts of one row could lose it to a large cluster; certainty cannot.
-        let mut mixture = learnt.mixture.clone();
+        let mixture = &mut learnt.mixture;
         let mut values = mixture.log_probabilities.iter_mut().skip(cluster).step_by(self.clusters);
         for (axis, code) in self.points.axes.iter().zip(self.points.row(row)) {
             for (level, value) in values.by_ref().take(axis.levels).enumerate() {
@@ -288,6 +310,7 @@ impl Algorithm for Kamila<'_> {
                 };
             }
         }
-        *learnt = self.lay_out(mixture);
+        learnt.table = self.table(mixture)?;
+        Ok(())
     }
 }

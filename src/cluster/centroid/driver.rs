@@ -1,15 +1,14 @@
 //! What all clusterers share: restarts, the two alternating steps, repair and stopping.
 
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
-use super::points::{CHUNK, Points};
-use super::seeding::Seeding;
+use super::algorithm::{Algorithm, Assignment, tasks};
+use super::points::CHUNK;
+use super::seeding::{Seeder, Seeding};
 use super::tally::{Tally, UNASSIGNED};
 use crate::kernel::dispatch;
-use crate::{Result, Runtime};
-
-/// Cells that one pass must have for its chunks to be worth a second thread.
-const WORTH_A_THREAD: usize = 1 << 21;
+use crate::{Result, Runtime, memory};
 
 /// One of several starts pauses once an iteration changes its cost by less than this share, and
 /// only the best goes on. Else the last few rows of a large table would take most of the time.
@@ -32,73 +31,15 @@ pub struct Options {
     pub seed: u64,
 }
 
-/// The labels and costs of one chunk. Entries past its end mean nothing.
-pub struct Assignment {
-    pub labels: [u32; CHUNK],
-    pub costs: [f64; CHUNK],
-}
-
-impl Assignment {
-    pub fn new() -> Self {
-        Self { labels: [0; CHUNK], costs: [0.0; CHUNK] }
+impl Options {
+    /// Ten starts from k-means++, of up to 100 updates each, with the seed 0.
+    pub fn new(clusters: usize) -> Self {
+        let seeding = Seeding::KMeansPlusPlus;
+        Self { clusters, restarts: 10, max_iterations: 100, tolerance: 0.0, seeding, seed: 0 }
     }
 }
 
-/// What sets one clusterer apart. Centres are given one after another.
-pub trait Algorithm: Sync {
-    /// What it learns beside the centres.
-    type Learnt: Clone + Send + Sync;
-
-    fn points(&self) -> &Points<'_>;
-
-    /// Assigns a chunk by what has been learnt, or else by the distance to the centres alone.
-    fn assign(
-        &self,
-        centres: &[f64],
-        learnt: Option<&Self::Learnt>,
-        chunk: &Range<usize>,
-        out: &mut Assignment,
-        runtime: &Runtime,
-    ) -> Result<()>;
-
-    fn learn(&self, centres: &[f64], tally: &Tally, runtime: &Runtime) -> Result<Self::Learnt>;
-
-    /// Makes `cluster`, whose centre now lies on `row`, win that row.
-    fn revive(&self, learnt: &mut Self::Learnt, cluster: usize, row: usize);
-}
-
-/// Deals the chunks, each with its item, into tasks that are long enough to be worth a thread
-/// and to repay `overhead` values of their own. The tasks do not depend on the thread count.
-fn tasks<I>(
-    points: &Points,
-    centres: &[f64],
-    overhead: usize,
-    items: impl ExactSizeIterator<Item = I>,
-) -> Vec<Vec<(Range<usize>, I)>> {
-    let rows = (WORTH_A_THREAD / centres.len().max(16)).max(8 * overhead / points.width());
-    let per_task = (rows / CHUNK).max(1);
-    let mut chunks = points.chunks().zip(items);
-    (0..chunks.len().div_ceil(per_task)).map(|_| chunks.by_ref().take(per_task).collect()).collect()
-}
-
-/// Runs `work` on each chunk of `points`, on all threads if a pass over `centres` is long enough.
-pub fn each_chunk<I: Send, T: Send>(
-    points: &Points,
-    centres: &[f64],
-    items: impl ExactSizeIterator<Item = I> + Send,
-    runtime: &Runtime,
-    work: impl Fn(Range<usize>, I, &mut Assignment) -> Result<T> + Sync,
-) -> Result<Vec<T>> {
-    let done = runtime.map(tasks(points, centres, 0, items), |chunks| {
-        let mut scratch = Assignment::new();
-        let results = chunks.into_iter().map(|(chunk, item)| work(chunk, item, &mut scratch));
-        results.collect::<Result<Vec<T>>>()
-    })?;
-    Ok(done.into_iter().flatten().collect())
-}
-
 /// Where one start ended.
-#[derive(Clone)]
 pub struct Outcome<L> {
     pub centres: Vec<f64>,
     pub learnt: Option<L>,
@@ -134,6 +75,10 @@ pub struct Driver<'a, A> {
 }
 
 impl<A: Algorithm> Driver<'_, A> {
+    fn seeder(&self) -> Seeder<'_, A> {
+        Seeder { algorithm: self.algorithm, overall: self.overall, clusters: self.options.clusters }
+    }
+
     /// Runs the numbered starts, and one from `warm`, and takes the best to its end.
     pub fn best_of(
         &self,
@@ -144,8 +89,10 @@ impl<A: Algorithm> Driver<'_, A> {
         let end = starts.end + usize::from(warm.is_some());
         let start = |number: usize, least_gain: f64| {
             let centres = match warm {
-                Some(centres) if number == starts.end => centres.to_vec(),
-                _ => self.seed(number, runtime)?,
+                Some(centres) if number == starts.end => memory::collect(centres.iter().copied())?,
+                _ => {
+                    self.seeder().seed(&self.options.seeding, self.options.seed, number, runtime)?
+                }
             };
             let outcome =
                 Outcome { centres, learnt: None, cost: 0.0, iterations: 0, end: End::Limit };
@@ -161,18 +108,27 @@ impl<A: Algorithm> Driver<'_, A> {
                 Ok(run)
             };
         }
-        let start = |number: usize| Ok(start(number, ENOUGH_TO_RANK)?.outcome);
+        // Only the best so far is kept, so that memory does not grow with the number of starts.
+        let best = Mutex::new(None::<(usize, Outcome<A::Learnt>)>);
+        let compete = |number: usize| {
+            let outcome = start(number, ENOUGH_TO_RANK)?.outcome;
+            let mut best = best.lock().unwrap_or_else(PoisonError::into_inner);
+            let wins = |(first, kept): &(usize, Outcome<_>)| {
+                outcome.cost.total_cmp(&kept.cost).then(number.cmp(first)).is_lt()
+            };
+            if best.as_ref().is_none_or(wins) {
+                *best = Some((number, outcome));
+            }
+            Ok(())
+        };
         // Whole starts share the threads best; those left over share out their passes instead.
         let small = self.algorithm.points().rows() < 16 * CHUNK;
         let left_over = if small { 0 } else { (end - starts.start) % runtime.threads() };
-        let mut outcomes = runtime.map(starts.start..end - left_over, start)?;
-        for number in end - left_over..end {
-            outcomes.push(start(number)?);
-        }
-        let cheaper =
-            |best: Outcome<_>, next: Outcome<_>| if next.cost < best.cost { next } else { best };
-        let none = || crate::Error::Invalid("n_init must be at least 1".into());
-        self.finish(outcomes.into_iter().reduce(cheaper).ok_or_else(none)?, runtime)
+        runtime.for_each(starts.start..end - left_over, compete)?;
+        (end - left_over..end).try_for_each(compete)?;
+        let best = best.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let none = || crate::Error::Invalid("there must be at least one start".into());
+        self.finish(best.ok_or_else(none)?.1, runtime)
     }
 
     fn finish(&self, mut outcome: Outcome<A::Learnt>, runtime: &Runtime) -> Result<Run<A::Learnt>> {
@@ -197,8 +153,8 @@ impl<A: Algorithm> Driver<'_, A> {
         let points = self.algorithm.points();
         let mut run = Run {
             outcome,
-            labels: vec![UNASSIGNED; points.rows()],
-            tally: Tally::new(&points.axes, self.options.clusters),
+            labels: memory::filled(UNASSIGNED, points.rows())?,
+            tally: Tally::new(&points.axes, self.options.clusters)?,
         };
         self.assign_and_repair(&mut run, runtime)?;
         while run.outcome.end != End::Tolerance
@@ -237,6 +193,8 @@ impl<A: Algorithm> Driver<'_, A> {
                 *value = moved;
             }
         }
+        // Freed first: with many levels, it is large.
+        run.outcome.learnt = None;
         run.outcome.learnt =
             Some(self.algorithm.learn(&run.outcome.centres, &run.tally, runtime)?);
         Ok(movement)
@@ -244,15 +202,15 @@ impl<A: Algorithm> Driver<'_, A> {
 
     /// Returns how many rows moved. An empty cluster takes the row furthest from any centre.
     fn assign_and_repair(&self, run: &mut Run<A::Learnt>, runtime: &Runtime) -> Result<usize> {
-        let mut moved = self.assign(run, runtime)?;
+        let (seeder, mut moved) = (self.seeder(), self.assign(run, runtime)?);
         // A revived cluster can empty another, though hardly ever more than once.
         for _ in 0..4 * self.options.clusters {
             let Some(cluster) = run.tally.first_empty() else { break };
-            let Some(row) = self.furthest_row(&run.outcome.centres, runtime)? else { break };
+            let Some(row) = seeder.furthest_row(&run.outcome.centres, runtime)? else { break };
             let width = self.overall.len();
-            run.outcome.centres[cluster * width..][..width].copy_from_slice(&self.centre_on(row));
+            run.outcome.centres[cluster * width..][..width].copy_from_slice(&seeder.centre_on(row));
             if let Some(learnt) = &mut run.outcome.learnt {
-                self.algorithm.revive(learnt, cluster, row);
+                self.algorithm.revive(learnt, cluster, row)?;
             }
             moved += self.assign(run, runtime)?;
         }
@@ -265,7 +223,7 @@ impl<A: Algorithm> Driver<'_, A> {
         // Each task tallies its own moves, while their rows are still in its cache.
         let passes = runtime.map(tasks, |chunks| {
             let mut out = Assignment::new();
-            let mut moves = Tally::new(&points.axes, self.options.clusters);
+            let mut moves = Tally::new(&points.axes, self.options.clusters)?;
             let (mut cost, mut moved) = (0.0, 0);
             for (chunk, labels) in chunks {
                 runtime.check()?;
@@ -281,27 +239,5 @@ impl<A: Algorithm> Driver<'_, A> {
         run.outcome.cost = passes.iter().map(|pass| pass.0).sum();
         passes.iter().for_each(|pass| run.tally.absorb(&pass.2));
         Ok(passes.iter().map(|pass| pass.1).sum())
-    }
-
-    /// The first of the rows furthest from their nearest centre, unless all lie on one.
-    pub fn furthest_row(&self, centres: &[f64], runtime: &Runtime) -> Result<Option<usize>> {
-        let points = self.algorithm.points();
-        let further =
-            |a: (f64, Option<usize>), b: (f64, Option<usize>)| if b.0 > a.0 { b } else { a };
-        let furthest = each_chunk(points, centres, points.chunks(), runtime, |chunk, _, out| {
-            self.algorithm.assign(centres, None, &chunk, out, runtime)?;
-            Ok(out.costs.iter().copied().zip(chunk.map(Some)).fold((0.0, None), further))
-        })?;
-        Ok(furthest.into_iter().fold((0.0, None), further).1)
-    }
-
-    pub fn centre_on(&self, row: usize) -> Vec<f64> {
-        self.completed(self.algorithm.points().row(row))
-    }
-
-    /// Fills the gaps of one or more centres.
-    pub fn completed(&self, cells: impl Iterator<Item = f64>) -> Vec<f64> {
-        let cells = cells.zip(self.overall.iter().cycle());
-        cells.map(|(cell, &overall)| if cell.is_nan() { overall } else { cell }).collect()
     }
 }

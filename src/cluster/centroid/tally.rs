@@ -4,6 +4,7 @@ use super::points::{Axis, Points};
 use crate::kernel::Simd;
 use crate::kernel::centres::changed;
 use crate::kernel::strips::STRIP;
+use crate::{Result, memory};
 
 /// The label of a row that is in no cluster yet.
 pub const UNASSIGNED: u32 = u32::MAX;
@@ -22,18 +23,18 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn new(axes: &[Axis], clusters: usize) -> Self {
+    pub fn new(axes: &[Axis], clusters: usize) -> Result<Self> {
         let mut starts = vec![0];
         for axis in axes {
             starts.push(starts[starts.len() - 1] + axis.levels.max(1));
         }
-        Self {
+        Ok(Self {
             axes: axes.to_vec(),
-            totals: vec![0.0; clusters * starts[axes.len()]],
+            totals: memory::zeroed(clusters * starts[axes.len()])?,
             starts,
-            gaps: vec![(0, 0.0); clusters * axes.len()],
-            members: vec![(0, 0.0); clusters],
-        }
+            gaps: memory::filled((0, 0.0), clusters * axes.len())?,
+            members: memory::filled((0, 0.0), clusters)?,
+        })
     }
 
     /// The number of values that a tally holds.

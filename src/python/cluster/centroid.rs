@@ -1,0 +1,202 @@
+//! K-means, k-prototypes and KAMILA.
+
+use ndarray::Array2;
+use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+
+use super::{Labels, Values};
+use crate::cluster::{
+    self, Bandwidth, Clustering, CostFunction, Data, Gamma, Method, Model, Options, Seeding,
+};
+use crate::python::job::{Job, Raised};
+use crate::python::metric::Metric;
+use crate::python::{Cells, output, unknown};
+use crate::{Result, Runtime};
+
+/// A value, or the name of a rule that finds one.
+#[derive(FromPyObject)]
+enum OrRule<T> {
+    Rule(PyBackedStr),
+    Value(T),
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Settings {
+    n_clusters: usize,
+    n_init: usize,
+    max_iter: usize,
+    tol: f64,
+    init: OrRule<Vec<f64>>,
+    seed: u64,
+}
+
+impl Settings {
+    fn options(&self) -> PyResult<Options> {
+        let seeding = match &self.init {
+            OrRule::Value(centres) => Seeding::Given(centres.clone()),
+            OrRule::Rule(name) => match &**name {
+                "k-means++" => Seeding::KMeansPlusPlus,
+                "farthest" => Seeding::Farthest,
+                "uniform" => Seeding::Uniform,
+                other => return unknown("init", other),
+            },
+        };
+        Ok(Options {
+            clusters: self.n_clusters,
+            restarts: self.n_init,
+            max_iterations: self.max_iter,
+            tolerance: self.tol,
+            seeding,
+            seed: self.seed,
+        })
+    }
+}
+
+/// Runs `work` with the user's cost function, if there is one.
+fn run_with_cost<T: Send>(
+    py: Python,
+    job: &Job,
+    cost: Option<Py<PyAny>>,
+    work: impl FnOnce(Option<CostFunction>, &Runtime) -> Result<T> + Send,
+) -> PyResult<T> {
+    job.run_with(py, |runtime, raised: &Raised| {
+        let Some(cost) = &cost else { return work(None, runtime) };
+        let call = |differences: Array2<f64>| {
+            raised.catch(|py| {
+                let costs = cost.bind(py).call1((differences.into_pyarray(py),))?;
+                Ok(costs.extract::<PyReadonlyArray1<f64>>()?.as_array().to_vec())
+            })
+        };
+        work(Some(&call), runtime)
+    })
+}
+
+#[derive(IntoPyObject)]
+struct Fitted<'py> {
+    model: Model,
+    labels: Labels<'py>,
+    centres: Bound<'py, PyArray2<f64>>,
+    populations: Values<'py>,
+    cost: f64,
+    n_iter: usize,
+}
+
+impl<'py> Fitted<'py> {
+    fn new(py: Python<'py>, found: Clustering) -> Self {
+        Self {
+            model: found.model,
+            labels: found.labels.into_pyarray(py),
+            centres: found.centres.into_pyarray(py),
+            populations: found.populations.into_pyarray(py),
+            cost: found.cost,
+            n_iter: found.iterations,
+        }
+    }
+}
+
+type Weights<'py> = Option<PyReadonlyArray1<'py, f64>>;
+
+fn data<'a>(cells: &'a Cells, weights: &'a Weights) -> PyResult<Data<'a>> {
+    let weights = weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
+    Ok(Data { cells: cells.as_array(), weights })
+}
+
+fn fit<'py>(
+    cells: &Cells<'py>,
+    weights: &Weights,
+    settings: &Settings,
+    method: Method,
+    job: &Job,
+) -> PyResult<Fitted<'py>> {
+    let (py, data, options) = (cells.py(), data(cells, weights)?, settings.options()?);
+    Ok(Fitted::new(py, job.run(py, |runtime| cluster::cluster(data, method, &options, runtime))?))
+}
+
+#[pyfunction]
+fn fit_kmeans<'py>(
+    cells: Cells<'py>,
+    weights: Weights,
+    settings: Settings,
+    cost: Option<Py<PyAny>>,
+    job: &Job,
+) -> PyResult<Fitted<'py>> {
+    let (py, data, options) = (cells.py(), data(&cells, &weights)?, settings.options()?);
+    let found = run_with_cost(py, job, cost, |cost, runtime| {
+        cluster::cluster(data, Method::Means(cost), &options, runtime)
+    })?;
+    Ok(Fitted::new(py, found))
+}
+
+#[pyfunction]
+fn fit_kprototypes<'py>(
+    cells: Cells<'py>,
+    weights: Weights,
+    settings: Settings,
+    metric: &Metric,
+    gamma: OrRule<f64>,
+    job: &Job,
+) -> PyResult<Fitted<'py>> {
+    let gamma = match gamma {
+        OrRule::Value(gamma) => Gamma::Given(gamma),
+        OrRule::Rule(name) => match &*name {
+            "auto" => Gamma::Huang,
+            "modha-spangler" => Gamma::ModhaSpangler,
+            other => return unknown("gamma", other),
+        },
+    };
+    fit(&cells, &weights, &settings, Method::Prototypes(&metric.0, gamma), job)
+}
+
+/// Without a `bandwidth`, Silverman's rule gives one.
+#[pyfunction]
+fn fit_kamila<'py>(
+    cells: Cells<'py>,
+    weights: Weights,
+    settings: Settings,
+    metric: &Metric,
+    smoothing: f64,
+    bandwidth: Option<f64>,
+    job: &Job,
+) -> PyResult<Fitted<'py>> {
+    let bandwidth = bandwidth.map_or(Bandwidth::Silverman, Bandwidth::Given);
+    let method = Method::Kamila { metric: &metric.0, smoothing, bandwidth };
+    fit(&cells, &weights, &settings, method, job)
+}
+
+#[pyfunction]
+fn predict_clusters<'py>(
+    model: Model,
+    cells: Cells<'py>,
+    cost: Option<Py<PyAny>>,
+    job: &Job,
+) -> PyResult<(Labels<'py>, Values<'py>)> {
+    let (py, rows) = (cells.py(), cells.as_array());
+    let found = run_with_cost(py, job, cost, |cost, runtime| model.predict(rows, cost, runtime))?;
+    Ok((found.labels.into_pyarray(py), found.costs.into_pyarray(py)))
+}
+
+#[pyfunction]
+fn transform_clusters<'py>(
+    model: Model,
+    cells: Cells<'py>,
+    cost: Option<Py<PyAny>>,
+    job: &Job,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let (py, rows) = (cells.py(), cells.as_array());
+    let mut out = output(py, (rows.ncols(), model.centres().numbering.len()))?;
+    let values = out.as_slice_mut()?;
+    run_with_cost(py, job, cost, |cost, runtime| {
+        model.transform_into(rows, cost, values, runtime)
+    })?;
+    Ok((**out).clone())
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(fit_kamila, module)?)?;
+    module.add_function(wrap_pyfunction!(fit_kmeans, module)?)?;
+    module.add_function(wrap_pyfunction!(fit_kprototypes, module)?)?;
+    module.add_function(wrap_pyfunction!(predict_clusters, module)?)?;
+    module.add_function(wrap_pyfunction!(transform_clusters, module)?)
+}

@@ -1,0 +1,33 @@
+//! The clusterers and the silhouette.
+
+mod centroid;
+mod model;
+
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use super::job::Job;
+use super::metric::Metric;
+use super::{Cells, table};
+use crate::cluster;
+
+type Labels<'py> = Bound<'py, PyArray1<i64>>;
+type Values<'py> = Bound<'py, PyArray1<f64>>;
+
+/// The widths and the medoids.
+#[pyfunction]
+pub fn silhouette<'py>(
+    metric: &Metric,
+    cells: Cells<'py>,
+    labels: PyReadonlyArray1<i64>,
+    job: &Job,
+) -> PyResult<(Values<'py>, Labels<'py>)> {
+    let (py, rows, labels) = (cells.py(), table(&cells)?, labels.as_slice()?);
+    let found = job.run(py, |runtime| cluster::silhouette(&metric.0, rows, labels, runtime))?;
+    Ok((found.widths.into_pyarray(py), found.medoids.into_pyarray(py)))
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    centroid::register(module)?;
+    module.add_function(wrap_pyfunction!(silhouette, module)?)
+}
