@@ -1,6 +1,7 @@
 //! Refusing an allocation before the operating system kills the process for it.
 
 use ndarray::Array2;
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate};
 
 use crate::{Error, Result};
 
@@ -17,14 +18,24 @@ pub fn ensure(bytes: f64, what: &str, remedy: &str) -> Result<()> {
     Err(Error::TooLarge { what: what.into(), bytes, remedy: remedy.into() })
 }
 
+/// Without limit where the system's figures cannot be read.
 fn available() -> f64 {
-    let mut system = sysinfo::System::new();
+    let Ok(mut system) = sysinfo::System::new() else { return f64::INFINITY };
     system.refresh_memory();
-    // A container's "free" figure counts the page cache as used, though it would be given back.
-    let container =
-        system.cgroup_limits().map_or(u64::MAX, |cap| cap.total_memory.saturating_sub(cap.rss));
-    let reclaimable = system.total_memory().saturating_sub(system.used_memory());
-    reclaimable.min(container) as f64
+    let group = sysinfo::get_current_pid().ok().and_then(|pid| {
+        let (own, details) = (ProcessesToUpdate::Some(&[pid]), ProcessRefreshKind::nothing());
+        system.refresh_processes_specifics(own, false, details.without_tasks());
+        system.process(pid)?.cgroup_limits()
+    });
+    // A control group's "free" figure counts the page cache as used, though it would be given back.
+    let group = group.map(|limits| (limits.total_memory, limits.rss));
+    least_room([(system.total_memory(), system.used_memory())].into_iter().chain(group))
+}
+
+/// From pairs of a total, which is 0 if unknown, and what is used of it.
+fn least_room(limits: impl Iterator<Item = (u64, u64)>) -> f64 {
+    let known = limits.filter(|&(total, _)| total > 0);
+    known.map(|(total, used)| total.saturating_sub(used) as f64).fold(f64::INFINITY, f64::min)
 }
 
 /// Sees a `ulimit -v` cap. The pages are never touched.
@@ -92,4 +103,21 @@ pub(crate) fn collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
 pub(crate) fn zeros<T: bytemuck::Zeroable>(shape: (usize, usize)) -> Result<Array2<T>> {
     let values = zeroed(shape.0.saturating_mul(shape.1))?;
     Array2::from_shape_vec(shape, values).map_err(|error| Error::Invalid(error.to_string()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tightest_known_limit_counts() {
+        assert_eq!(least_room([(100, 30), (50, 10)].into_iter()), 40.0);
+        assert_eq!(least_room([(0, 0)].into_iter()), f64::INFINITY);
+        assert!(ensure(1e18, "this", "less").is_err() && ensure(4e7, "this", "less").is_ok());
+    }
+
+    #[test]
+    fn an_allocation_that_cannot_be_had_is_an_error() {
+        assert!(zeroed::<f64>(1 << 55).is_err() && filled(1_u8, 1 << 60).is_err());
+    }
 }
