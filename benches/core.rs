@@ -67,12 +67,12 @@ fn embedding(criterion: &mut Criterion) {
         Embedding::new(&metric, &vec![Vec::new(); KINDS.len()], &[0.0; KINDS.len()], 128).unwrap();
     let mut wide = Array2::<f32>::zeros((50_000, embedding.width()));
     criterion.bench_function("embedding/50k/full", |bencher| {
-        bencher.iter(|| embedding.features(table, wide.view_mut(), &runtime).unwrap());
+        bencher.iter(|| embedding.features_into(table, wide.view_mut(), &runtime).unwrap());
     });
     let (projection, mut narrow) =
         (Projection::random(&embedding, 128, 0).unwrap(), Array2::<f32>::zeros((50_000, 128)));
     criterion.bench_function("embedding/50k/128", |bencher| {
-        bencher.iter(|| projection.apply(table, narrow.view_mut(), &runtime).unwrap());
+        bencher.iter(|| projection.apply_into(table, narrow.view_mut(), &runtime).unwrap());
     });
 }
 

@@ -23,7 +23,9 @@ __all__ = [
     "factorize",
     "factorize_text",
     "filled_cells",
-    "fit_clusters",
+    "fit_kamila",
+    "fit_kmeans",
+    "fit_kprototypes",
     "merge_nearest",
     "own_graph",
     "predict_clusters",
@@ -84,10 +86,11 @@ class BallTree:
 @final
 class Embedding:
     def __new__(
-        cls, metric: Metric, knots: Sequence[Sequence[float]], fills: Sequence[float], bins: int
+        cls, metric: Metric, knots: Sequence[Floats], fills: Sequence[float], bins: int
     ) -> Self: ...
     def width(self) -> int: ...
-    def layout(self) -> list[tuple[int, list[float]]]: ...
+    def layout(self) -> list[tuple[int, int]]: ...
+    def thresholds(self, column: int) -> Floats: ...
     def apply(self, cells: Floats, out: Array, job: Job) -> None: ...
     def covariance(self, cells: Floats, axes: Floats | None, job: Job) -> Floats: ...
 
@@ -115,14 +118,26 @@ def weigh(
     min_diversity: float,
     factors: Sequence[float] | None,
 ) -> list[float]: ...
-def fit_clusters(
+def fit_kmeans(
+    cells: Floats, weights: Floats | None, settings: dict[str, Any], cost: _Cost, job: Job
+) -> dict[str, Any]: ...
+def fit_kprototypes(
     cells: Floats,
     weights: Floats | None,
-    metric: Metric | None,
     settings: dict[str, Any],
-    cost: _Cost,
+    metric: Metric,
+    gamma: float | str,
     job: Job,
-) -> tuple[dict[str, Any], Integers, Floats, Floats, float, int]: ...
+) -> dict[str, Any]: ...
+def fit_kamila(
+    cells: Floats,
+    weights: Floats | None,
+    settings: dict[str, Any],
+    metric: Metric,
+    smoothing: float,
+    bandwidth: float | None,
+    job: Job,
+) -> dict[str, Any]: ...
 def predict_clusters(
     model: dict[str, Any], cells: Floats, cost: _Cost, job: Job
 ) -> tuple[Integers, Floats]: ...

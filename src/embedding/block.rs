@@ -26,7 +26,7 @@ pub struct Remainder {
     pub amount: f64,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Block {
     pub column: usize,
     pub amplitudes: Vec<f64>,
@@ -50,34 +50,30 @@ impl Block {
         let size = match fitted.kind {
             Kind::Numeric => (bins + knots.len()) as f64,
             Kind::Ordinal => fitted.range,
-            _ => fitted.levels as f64,
+            Kind::Nominal | Kind::Asymmetric => fitted.levels as f64,
         };
         require!(size < MAX_ROWS as f64, "column {column} has too many levels");
         memory::ensure(32.0 * size, "the features", "use fewer bins")?;
-        let knots = match fitted.kind {
-            Kind::Numeric => with_filler(fitted, knots, bins),
-            Kind::Ordinal => (0..=fitted.range as u32).map(|i| fitted.low + f64::from(i)).collect(),
-            _ => Vec::new(),
+        let (knots, rounds) = match fitted.kind {
+            Kind::Numeric => (with_filler(fitted, knots, bins)?, true),
+            Kind::Ordinal => {
+                let steps = (0..=fitted.range as u32).map(|i| fitted.low + f64::from(i));
+                (memory::collect(steps)?, false)
+            }
+            Kind::Nominal | Kind::Asymmetric => (Vec::new(), false),
         };
         let gaps = || knots.windows(2);
         let thresholds = gaps().map(|gap| match gap[0].midpoint(gap[1]) {
-            middle if fitted.kind == Kind::Numeric && middle > gap[0] => middle,
+            middle if rounds && middle > gap[0] => middle,
             _ => gap[1],
         });
+        let lengths = gaps().map(|gap| (gap[1] - gap[0]) / fitted.range).chain([1.0, 1.0]);
         let amplitudes = match fitted.kind.is_ordered() {
-            true => (gaps().map(|gap| (gap[1] - gap[0]) / fitted.range).chain([1.0, 1.0]))
-                .map(|length| (length * share).sqrt())
-                .collect(),
-            false => vec![(share / 2.0).sqrt(); fitted.levels + 1],
+            true => memory::collect(lengths.map(|length| (length * share).sqrt()))?,
+            false => memory::filled((share / 2.0).sqrt(), fitted.levels + 1)?,
         };
-        Ok(Self {
-            column,
-            amplitudes,
-            fitted: *fitted,
-            offset,
-            fill,
-            thresholds: thresholds.collect(),
-        })
+        let thresholds = memory::collect(thresholds)?;
+        Ok(Self { column, amplitudes, fitted: *fitted, offset, fill, thresholds })
     }
 
     pub fn features(&self) -> Range<usize> {
@@ -103,12 +99,14 @@ impl Block {
     pub fn light(&self, table: Table, row: usize) -> Lit {
         let (value, Column { kind, low, range, levels, .. }) =
             (self.value(table, row), self.fitted);
-        if !kind.is_ordered() {
-            return Lit { count: (value as u32).min(levels as u32) + 1, odd_row: 0 };
-        }
-        let odd = value < low
-            || value - low > range
-            || (kind == Kind::Ordinal && value != f64::from(value as i32));
+        let between_levels = match kind {
+            Kind::Numeric => false,
+            Kind::Ordinal => value != f64::from(value as i32),
+            Kind::Nominal | Kind::Asymmetric => {
+                return Lit { count: (value as u32).min(levels as u32) + 1, odd_row: 0 };
+            }
+        };
+        let odd = value < low || value - low > range || between_levels;
         Lit {
             count: self.thresholds.partition_point(|&threshold| threshold <= value) as u32,
             odd_row: if odd { row as u32 + 1 } else { 0 },
@@ -147,7 +145,7 @@ impl Block {
 }
 
 /// The ends of the range and the knots between them, with every long gap cut evenly.
-fn with_filler(fitted: &Column, knots: &[f64], bins: usize) -> Vec<f64> {
+fn with_filler(fitted: &Column, knots: &[f64], bins: usize) -> Result<Vec<f64>> {
     let high = fitted.low + fitted.range;
     let mut filled = vec![fitted.low];
     for &knot in knots.iter().filter(|&&knot| knot < high).chain([&high]) {
@@ -156,9 +154,10 @@ fn with_filler(fitted: &Column, knots: &[f64], bins: usize) -> Vec<f64> {
             let pieces = ((knot - start) / fitted.range * bins as f64).ceil().min(bins as f64);
             let filler =
                 (1..pieces as u32).map(|i| start + (knot - start) * (f64::from(i) / pieces));
+            memory::reserve(&mut filled, pieces as usize + 1)?;
             filled.extend(filler.chain([knot]));
         }
     }
     filled.dedup();
-    filled
+    Ok(filled)
 }

@@ -18,7 +18,7 @@ impl Embedding {
     pub fn covariance(&self, table: Table, runtime: &Runtime) -> Result<Array2<f64>> {
         let mut joint = self.tallies(table, self.width)?;
         for rows in chunks(table.rows(), BATCH) {
-            let lit = self.light(table, rows);
+            let lit = self.light(table, rows)?;
             self.tally(&lit, joint.view_mut(), runtime, |_, lit, tally| {
                 for last in self.blocks.iter().zip(lit).filter_map(|(block, lit)| block.last(lit)) {
                     tally[last] += 1.0;
@@ -51,10 +51,10 @@ impl Embedding {
             "the principal axes",
             "use fewer",
         )?;
-        let mut scores = Projection::<f64>::onto(self, axes)?.applied(table, runtime)?;
+        let mut scores = Projection::<f64>::onto(self, axes)?.apply(table, runtime)?;
         scores -= &(scores.sum_axis(Axis(0)) / table.rows() as f64);
         for rows in chunks(table.rows(), BATCH) {
-            let lit = self.light(table, rows.clone());
+            let lit = self.light(table, rows.clone())?;
             self.tally(&lit, product.view_mut(), runtime, |row, _, tally| {
                 let scores = scores.row(rows.start + row);
                 let scores = scores.as_slice().unwrap_or_default();
@@ -73,7 +73,7 @@ impl Embedding {
             "the principal axes",
             "use fewer",
         )?;
-        Ok(Array2::zeros((self.width, columns)))
+        memory::zeros((self.width, columns))
     }
 
     /// Calls `add` with each row's number, what it lights, and its tally in each block.
@@ -100,7 +100,7 @@ impl Embedding {
 
     /// Turns sums by last lit feature into sums weighted by each feature's value.
     fn spread(&self, mut tallies: ArrayViewMut2<f64>) {
-        for block in &self.blocks {
+        for block in self.blocks.iter() {
             for feature in block.thermometer().skip(1).rev() {
                 let (mut before, this) =
                     tallies.multi_slice_mut((s![feature - 1, ..], s![feature, ..]));

@@ -9,13 +9,15 @@ mod block;
 mod covariance;
 mod projection;
 
-use ndarray::ArrayViewMut2;
+use std::sync::Arc;
+
+use ndarray::{Array2, ArrayViewMut2};
 
 use self::block::{Block, Lit};
 pub use self::projection::Projection;
 use crate::error::require;
 use crate::kernel::Real;
-use crate::{Error, Metric, Result, Runtime, Table};
+use crate::{Error, Metric, Result, Runtime, Table, memory};
 
 /// Output values per task.
 const TASK_VALUES: usize = 1 << 20;
@@ -23,9 +25,24 @@ const TASK_VALUES: usize = 1 << 20;
 pub const MAX_BINS: usize = 1 << 16;
 
 /// The feature map of a fitted metric.
+///
+/// ```
+/// use mixdist::embedding::Embedding;
+/// use mixdist::{Kind, Metric, Missing, Runtime, Table, Weighting};
+///
+/// let (cells, runtime) = (ndarray::array![[0.0, 1.0, 4.0]], Runtime::default());
+/// let table = Table::new(cells.view())?;
+/// let metric = Metric::fit(table, &[Kind::Numeric], &Weighting::Equal, Missing::Skip, &runtime)?;
+/// let embedding = Embedding::new(&metric, &[vec![0.0, 1.0, 4.0]], &[1.0], 4)?;
+///
+/// let vectors = embedding.features::<f64>(table, &runtime)?;
+/// let difference = &vectors.row(0) - &vectors.row(1);
+/// assert_eq!(difference.dot(&difference), 0.25);
+/// # Ok::<(), mixdist::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Embedding {
-    blocks: Vec<Block>,
+    blocks: Arc<[Block]>,
     columns: usize,
     width: usize,
 }
@@ -33,13 +50,21 @@ pub struct Embedding {
 impl Embedding {
     /// Takes, per column, its [knots](crate::table::Summary::knots) and the value that stands in
     /// for a missing cell. No gap between knots will exceed 1 / `bins` of the range.
-    pub fn new(metric: &Metric, knots: &[Vec<f64>], fills: &[f64], bins: usize) -> Result<Self> {
+    pub fn new(
+        metric: &Metric,
+        knots: &[impl AsRef<[f64]>],
+        fills: &[f64],
+        bins: usize,
+    ) -> Result<Self> {
         let columns = metric.columns().len();
         require!((1..=MAX_BINS).contains(&bins), "n_bins must be from 1 to {MAX_BINS}, got {bins}");
         require!(
             knots.len() == columns && fills.len() == columns,
             "knots and a fill are needed per column"
         );
+        let numeric = knots.iter().map(AsRef::as_ref).filter(|knots| !knots.is_empty());
+        let features: f64 = numeric.map(|knots| (bins + knots.len()) as f64).sum();
+        memory::ensure(16.0 * features, "the features", "use fewer bins")?;
         let (mut blocks, mut width) = (Vec::new(), 0);
         for (position, column) in metric.columns().iter().enumerate().filter(|c| c.1.weight > 0.0) {
             let share = column.weight / metric.total_weight();
@@ -47,7 +72,7 @@ impl Embedding {
                 position,
                 column,
                 share,
-                &knots[position],
+                knots[position].as_ref(),
                 fills[position],
                 bins,
                 width,
@@ -55,7 +80,7 @@ impl Embedding {
             width = block.features().end;
             blocks.push(block);
         }
-        Ok(Self { blocks, columns, width })
+        Ok(Self { blocks: blocks.into(), columns, width })
     }
 
     /// The number of features.
@@ -71,14 +96,21 @@ impl Embedding {
         self.blocks.iter().map(|block| (block.column, block.thresholds()))
     }
 
-    /// Writes every feature of every row to `out`, of shape (rows, width).
-    pub fn features<T: Real>(
+    /// Every feature of every row, in the shape (rows, width).
+    pub fn features<T: Real>(&self, table: Table, runtime: &Runtime) -> Result<Array2<T>> {
+        let mut out = output((table.rows(), self.width))?;
+        self.features_into(table, out.view_mut(), runtime)?;
+        Ok(out)
+    }
+
+    /// [`Self::features`], written to `out`.
+    pub fn features_into<T: Real>(
         &self,
         table: Table,
         out: ArrayViewMut2<T>,
         runtime: &Runtime,
     ) -> Result<()> {
-        let amplitudes: Vec<T> = self.amplitudes().map(T::from_f64).collect();
+        let amplitudes: Vec<T> = memory::collect(self.amplitudes().map(T::from_f64))?;
         self.fill_rows(table, self.width, out, runtime, |rows, out| {
             for (lit, out) in rows.chunks_exact(self.blocks.len()).zip(out.chunks_mut(self.width)) {
                 out.fill(T::default());
@@ -99,14 +131,14 @@ impl Embedding {
     }
 
     /// What each of `rows` lights, by row and then block.
-    fn light(&self, table: Table, rows: std::ops::Range<usize>) -> Vec<Lit> {
-        let mut lit = vec![Lit::default(); rows.len() * self.blocks.len()];
+    fn light(&self, table: Table, rows: std::ops::Range<usize>) -> Result<Vec<Lit>> {
+        let mut lit = memory::filled(Lit::default(), rows.len() * self.blocks.len())?;
         for (slot, block) in self.blocks.iter().enumerate() {
             for (lit, row) in lit.chunks_exact_mut(self.blocks.len()).zip(rows.clone()) {
                 lit[slot] = block.light(table, row);
             }
         }
-        lit
+        Ok(lit)
     }
 
     /// Calls `write` with what some rows light and their part of `out`.
@@ -129,8 +161,15 @@ impl Embedding {
         runtime.for_each(out.chunks_mut(batch * width).enumerate(), |(task, out)| {
             let rows = task * batch..task * batch + out.len() / width;
             runtime.advance(rows.len());
-            write(&self.light(table, rows), out);
+            write(&self.light(table, rows)?, out);
             Ok(())
         })
     }
+}
+
+fn output<T: Real>(shape: (usize, usize)) -> Result<Array2<T>> {
+    let bytes = shape.0 as f64 * shape.1 as f64 * size_of::<T>() as f64;
+    memory::ensure(bytes, "the embedding", "use fewer components or rows")?;
+    let values = memory::filled(T::default(), shape.0 * shape.1)?;
+    Array2::from_shape_vec(shape, values).map_err(|error| Error::Invalid(error.to_string()))
 }

@@ -54,9 +54,9 @@ impl<T: Real> Projection<T> {
         require!(components > 0, "n_components must be at least 1");
         let values = (embedding.width + 1) as f64 * components as f64;
         memory::ensure(values * size_of::<T>() as f64, "the projection", "use fewer components")?;
-        let mut images = Vec::with_capacity(values as usize);
-        let (mut row, mut run) = (vec![0.0; components], vec![0.0; components]);
-        for block in &embedding.blocks {
+        let mut images = memory::with_capacity(values as usize)?;
+        let (mut row, mut run) = (memory::zeroed(components)?, memory::zeroed::<f64>(components)?);
+        for block in embedding.blocks.iter() {
             for (feature, amplitude) in block.features().zip(&block.amplitudes) {
                 direction(feature, &mut row);
                 if feature == block.features().start || !block.thermometer().contains(&feature) {
@@ -71,20 +71,20 @@ impl<T: Real> Projection<T> {
     }
 
     /// Writes the projected rows to `out`, of shape (rows, components).
-    pub fn apply(&self, table: Table, out: ArrayViewMut2<T>, runtime: &Runtime) -> Result<()> {
+    pub fn apply_into(&self, table: Table, out: ArrayViewMut2<T>, runtime: &Runtime) -> Result<()> {
         let write = |lit: &[Lit], out: &mut [T]| self.write(table, lit, out, runtime);
         self.embedding.fill_rows(table, self.components, out, runtime, write)
     }
 
     /// The projected rows, in a new array.
-    pub fn applied(&self, table: Table, runtime: &Runtime) -> Result<Array2<T>> {
-        let mut out = Array2::default((table.rows(), self.components));
-        self.apply(table, out.view_mut(), runtime)?;
+    pub fn apply(&self, table: Table, runtime: &Runtime) -> Result<Array2<T>> {
+        let mut out = super::output((table.rows(), self.components))?;
+        self.apply_into(table, out.view_mut(), runtime)?;
         Ok(out)
     }
 
     fn write(&self, table: Table, lit: &[Lit], out: &mut [T], runtime: &Runtime) {
-        let (blocks, zeros) = (&self.embedding.blocks, self.embedding.width);
+        let (blocks, zeros) = (&*self.embedding.blocks, self.embedding.width);
         let mut starts = vec![0; blocks.len()];
         for (lit, out) in lit.chunks_exact(blocks.len()).zip(out.chunks_mut(self.components)) {
             for ((start, block), lit) in starts.iter_mut().zip(blocks).zip(lit) {

@@ -90,7 +90,7 @@ fn donated(rows: ArrayView1<i64>, known: &[f64], k: usize) -> Vec<f64> {
 
 /// The typical one of some values, given nearest first. Among tied levels, the nearest wins.
 fn consensus(values: &[f64], kind: Kind) -> f64 {
-    let distribution = Distribution::of(values, kind);
+    let distribution = Distribution::of(values, kind).unwrap_or_default();
     let typical = distribution.typical(kind);
     if kind.is_ordered() {
         return typical;

@@ -1,13 +1,13 @@
 //! The feature map and its projections.
 
-use numpy::{IntoPyArray, PyArray2, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 use super::job::Job;
 use super::metric::Metric;
 use super::{Cells, Floats, table};
-use crate::{Real, Result, embedding};
+use crate::{Real, Result, embedding, memory};
 
 #[pyclass(frozen, module = "mixdist._core")]
 pub struct Embedding(embedding::Embedding);
@@ -15,7 +15,16 @@ pub struct Embedding(embedding::Embedding);
 #[pymethods]
 impl Embedding {
     #[new]
-    fn new(metric: &Metric, knots: Vec<Vec<f64>>, fills: Vec<f64>, bins: usize) -> PyResult<Self> {
+    fn new(
+        metric: &Metric,
+        knots: Vec<PyReadonlyArray1<f64>>,
+        fills: Vec<f64>,
+        bins: usize,
+    ) -> PyResult<Self> {
+        let knots = knots
+            .iter()
+            .map(|knots| knots.as_slice())
+            .collect::<std::result::Result<Vec<_>, _>>()?;
         Ok(Self(embedding::Embedding::new(&metric.0, &knots, &fills, bins)?))
     }
 
@@ -23,18 +32,28 @@ impl Embedding {
         self.0.width()
     }
 
-    fn layout(&self) -> Vec<(usize, Vec<f64>)> {
-        self.0.layout().map(|(column, thresholds)| (column, thresholds.to_vec())).collect()
+    /// Each column that has features, with the number of its thresholds.
+    fn layout(&self) -> Vec<(usize, usize)> {
+        self.0.layout().map(|(column, thresholds)| (column, thresholds.len())).collect()
+    }
+
+    fn thresholds<'py>(
+        &self,
+        py: Python<'py>,
+        column: usize,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let found = self.0.layout().find(|block| block.0 == column).unwrap_or_default();
+        Ok(memory::collect(found.1.iter().copied())?.into_pyarray(py))
     }
 
     fn apply(&self, cells: Cells, out: Floats, job: &Job) -> PyResult<()> {
         let (py, rows) = (cells.py(), table(&cells)?);
         match out {
             Floats::Single(mut out) => {
-                job.fill(py, &mut out, |out, runtime| self.0.features(rows, out, runtime))
+                job.fill(py, &mut out, |out, runtime| self.0.features_into(rows, out, runtime))
             }
             Floats::Double(mut out) => {
-                job.fill(py, &mut out, |out, runtime| self.0.features(rows, out, runtime))
+                job.fill(py, &mut out, |out, runtime| self.0.features_into(rows, out, runtime))
             }
         }
     }
@@ -95,10 +114,10 @@ impl Projection {
         let (py, rows) = (cells.py(), table(&cells)?);
         match (&self.0, out) {
             (Precision::Single(map), Floats::Single(mut out)) => {
-                job.fill(py, &mut out, |out, runtime| map.apply(rows, out, runtime))
+                job.fill(py, &mut out, |out, runtime| map.apply_into(rows, out, runtime))
             }
             (Precision::Double(map), Floats::Double(mut out)) => {
-                job.fill(py, &mut out, |out, runtime| map.apply(rows, out, runtime))
+                job.fill(py, &mut out, |out, runtime| map.apply_into(rows, out, runtime))
             }
             _ => Err(PyTypeError::new_err("the output has another precision than the projection")),
         }

@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{Distribution, Kind, Table};
-use crate::{Result, Runtime};
+use crate::{Result, Runtime, memory};
 
 /// Enough rows to see any association that is strong enough to matter.
 const SAMPLE_ROWS: usize = 20_000;
@@ -22,7 +22,7 @@ pub fn association(table: Table, kinds: &[Kind], runtime: &Runtime) -> Result<Ve
     let rows = sample_rows(table.rows());
     let binned = runtime.map(kinds.iter().enumerate(), |(column, &kind)| {
         let cells: Vec<f64> = rows.iter().map(|&row| table.cell(row, column)).collect();
-        Ok(bin(&cells, kind))
+        bin(&cells, kind)
     })?;
     let columns = kinds.len();
     let threshold = SIGNIFICANCE / (columns * columns.saturating_sub(1) / 2).max(1) as f64;
@@ -30,7 +30,7 @@ pub fn association(table: Table, kinds: &[Kind], runtime: &Runtime) -> Result<Ve
     let earlier = runtime.map(0..columns, |a| {
         runtime.advance(1);
         let squared_v = |b: usize| squared_v(&binned[a], &binned[b], threshold);
-        Ok((0..a).map(squared_v).collect::<Vec<_>>())
+        memory::collect((0..a).map(squared_v))
     })?;
     let mut totals = vec![0.0; columns];
     for (a, row) in earlier.iter().enumerate() {
@@ -56,8 +56,8 @@ fn sample_rows(rows: usize) -> Vec<usize> {
 
 /// Bins full enough for a chi-squared test: runs of ordered values, or the frequent levels
 /// on their own with the rare ones pooled.
-fn bin(cells: &[f64], kind: Kind) -> Vec<u8> {
-    let distribution = Distribution::of(cells, kind);
+fn bin(cells: &[f64], kind: Kind) -> Result<Vec<u8>> {
+    let distribution = Distribution::of(cells, kind)?;
     let observed = distribution.observed();
     let quantile_bins = (observed / 20.0).sqrt().clamp(2.0, 10.0).floor();
     let fewest = match kind.is_ordered() {
@@ -82,7 +82,7 @@ fn bin(cells: &[f64], kind: Kind) -> Vec<u8> {
         true => MISSING_BIN,
         false => bins[values.partition_point(|value| value < cell)],
     };
-    cells.iter().map(bin_of).collect()
+    memory::collect(cells.iter().map(bin_of))
 }
 
 /// The square of the corrected V, or 0 unless the p-value is below `threshold`.

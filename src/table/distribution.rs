@@ -1,6 +1,7 @@
 //! The observed values of one column, in order, with their frequencies.
 
 use super::Kind;
+use crate::{Result, memory};
 
 /// Distinct values in ascending order, each with the number of cells at or below it.
 #[derive(Debug, Default)]
@@ -36,21 +37,23 @@ fn sum_over_steps(a: &[f64], b: &[f64], term: impl Fn([f64; 2], [f64; 2]) -> f64
 }
 
 impl Distribution {
-    pub fn of(cells: &[f64], kind: Kind) -> Self {
-        if kind != Kind::Numeric
-            && let Some(tallied) = Self::of_small_codes(cells)
-        {
-            return tallied;
+    pub fn of(cells: &[f64], kind: Kind) -> Result<Self> {
+        let holds_codes = match kind {
+            Kind::Numeric => false,
+            Kind::Ordinal | Kind::Nominal | Kind::Asymmetric => true,
+        };
+        if holds_codes && let Some(tallied) = Self::of_small_codes(cells)? {
+            return Ok(tallied);
         }
         // Adding 0 turns −0 into 0.
         let mut keys: Vec<i64> =
-            cells.iter().map(|cell| sort_key((cell + 0.0).to_bits() as i64)).collect();
+            memory::collect(cells.iter().map(|cell| sort_key((cell + 0.0).to_bits() as i64)))?;
         if cells.iter().fold(false, |any, cell| any | cell.is_nan()) {
             keys.retain(|&key| !value_of(key).is_nan());
         }
         keys.sort_unstable();
         // Runs of equal keys are folded in place, without a branch to mispredict.
-        let (mut at_or_below, mut last) = (vec![0.0; keys.len()], 0);
+        let (mut at_or_below, mut last) = (memory::zeroed(keys.len())?, 0);
         for rank in 0..keys.len() {
             let key = keys[rank];
             last += usize::from(key != keys[last]);
@@ -58,36 +61,39 @@ impl Distribution {
         }
         keys.truncate(last + 1);
         at_or_below.truncate(last + 1);
-        Self { values: keys.into_iter().map(value_of).collect(), at_or_below }
+        Ok(Self { values: keys.into_iter().map(value_of).collect(), at_or_below })
     }
 
     /// Each cell stands for as many rows as its count says.
-    pub fn of_counted(cells: &[f64], counts: &[f64]) -> Self {
-        let mut pairs: Vec<_> = cells.iter().copied().zip(counts.iter().copied()).collect();
+    pub fn of_counted(cells: &[f64], counts: &[f64]) -> Result<Self> {
+        let mut pairs = memory::collect(cells.iter().copied().zip(counts.iter().copied()))?;
         pairs.retain(|(cell, count)| !cell.is_nan() && *count > 0.0);
-        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
         Self::of_sorted(pairs.into_iter())
     }
 
-    fn of_small_codes(cells: &[f64]) -> Option<Self> {
+    fn of_small_codes(cells: &[f64]) -> Result<Option<Self>> {
         let mut counts = Vec::<u32>::new();
         for &cell in cells.iter().filter(|cell| !cell.is_nan()) {
             let code = cell as u32 as usize;
             if code as f64 != cell || code > cells.len() {
-                return None;
+                return Ok(None);
             }
             if code >= counts.len() {
+                let more = code + 1 - counts.len();
+                memory::reserve(&mut counts, more)?;
                 counts.resize(code + 1, 0);
             }
             counts[code] += 1;
         }
         let seen = (0..).zip(counts).filter(|(_, count)| *count > 0);
-        Some(Self::of_sorted(seen.map(|(code, count): (u32, u32)| (code.into(), count.into()))))
+        Self::of_sorted(seen.map(|(code, count): (u32, u32)| (code.into(), count.into()))).map(Some)
     }
 
-    fn of_sorted(pairs: impl Iterator<Item = (f64, f64)>) -> Self {
-        let mut values = Vec::with_capacity(pairs.size_hint().0);
-        let mut at_or_below = Vec::with_capacity(pairs.size_hint().0);
+    fn of_sorted(pairs: impl Iterator<Item = (f64, f64)>) -> Result<Self> {
+        let most = pairs.size_hint().1.unwrap_or(0);
+        let (mut values, mut at_or_below) =
+            (memory::with_capacity(most)?, memory::with_capacity(most)?);
         let mut total = 0.0;
         for (value, count) in pairs {
             total += count;
@@ -99,10 +105,10 @@ impl Distribution {
                 }
             }
         }
-        Self { values, at_or_below }
+        Ok(Self { values, at_or_below })
     }
 
-    pub fn winsorised(&self, low: f64, high: f64) -> Self {
+    pub fn winsorised(&self, low: f64, high: f64) -> Result<Self> {
         let clip = |(value, count): (f64, f64)| (value.max(low).min(high), count);
         Self::of_sorted(self.counted().map(clip))
     }

@@ -40,12 +40,12 @@ pub fn summarize_groups(
             true => of.mean(),
             false => of.typical(kind),
         };
-        let overall = Distribution::of(&grouped, kind);
+        let overall = Distribution::of(&grouped, kind)?;
         let (overall_spread, overall_value) = (spread(&overall), centre(&overall));
         let mut rest = &grouped[..];
         let summaries = groups.iter().map(|rows| {
             runtime.check()?;
-            let within = Distribution::of(&rest[..rows.len()], kind);
+            let within = Distribution::of(&rest[..rows.len()], kind)?;
             rest = &rest[rows.len()..];
             let value = centre(&within);
             Ok(GroupSummary {

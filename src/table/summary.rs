@@ -2,7 +2,7 @@
 
 use super::{Distribution, Kind};
 use crate::error::require;
-use crate::{Result, Runtime};
+use crate::{Result, Runtime, memory};
 
 /// One column to summarise.
 #[derive(Clone, Copy, Debug)]
@@ -55,7 +55,7 @@ pub fn summarize(columns: &[Observations], bins: usize, runtime: &Runtime) -> Re
     let summaries = runtime.map(columns.chunks(per_task.max(1)), |columns| {
         columns.iter().map(|column| summarize_one(column, bins)).collect::<Result<Vec<_>>>()
     })?;
-    Ok(summaries.concat())
+    memory::collect(summaries.into_iter().flatten())
 }
 
 fn summarize_one(column: &Observations, bins: usize) -> Result<Summary> {
@@ -64,14 +64,14 @@ fn summarize_one(column: &Observations, bins: usize) -> Result<Summary> {
     let mut distribution = match counts {
         Some(counts) => {
             require!(counts.len() == cells.len(), "one count per cell is needed");
-            Distribution::of_counted(cells, counts)
+            Distribution::of_counted(cells, counts)?
         }
-        None => Distribution::of(cells, kind),
+        None => Distribution::of(cells, kind)?,
     };
     if let Some(tail) = clip_quantile {
         let (low, high) = (distribution.quantile(tail), distribution.quantile(1.0 - tail));
         if low < high {
-            distribution = distribution.winsorised(low, high);
+            distribution = distribution.winsorised(low, high)?;
         }
     }
     let values = distribution.values();
@@ -87,32 +87,39 @@ fn summarize_one(column: &Observations, bins: usize) -> Result<Summary> {
         diversity: distribution.diversity(),
         typical: distribution.typical(kind),
         knots: match kind {
-            Kind::Numeric => knots(&distribution, bins),
+            Kind::Numeric => knots(&distribution, bins)?,
             Kind::Ordinal | Kind::Nominal | Kind::Asymmetric => Vec::new(),
         },
     })
 }
 
-fn knots(distribution: &Distribution, bins: usize) -> Vec<f64> {
+fn knots(distribution: &Distribution, bins: usize) -> Result<Vec<f64>> {
     if distribution.values().len() <= bins {
-        return distribution.values().to_vec();
+        return memory::collect(distribution.values().iter().copied());
     }
     let quantiles = |count: usize| {
-        let share = |step: usize| step as f64 / count as f64;
-        let mut knots: Vec<f64> =
-            (1..count).map(|step| distribution.lower_quantile(share(step))).collect();
-        knots.dedup();
-        knots
+        let mut knots = Vec::new();
+        for step in 1..count {
+            let knot = distribution.lower_quantile(step as f64 / count as f64);
+            if knots.last() != Some(&knot) {
+                memory::reserve(&mut knots, 1)?;
+                knots.push(knot);
+            }
+        }
+        Ok(knots)
     };
     // A value that fills most rows takes most quantiles, so the rest get finer ones.
     let wanted = bins / 2;
     let counts = (0..=20).map(|step| (wanted as f64 * 1.25_f64.powi(step)) as usize);
     let mut knots = Vec::new();
-    for finer in counts.map(quantiles).take_while(|finer| finer.len() <= wanted + wanted / 4) {
-        knots = finer;
+    for finer in counts.map(quantiles) {
+        match finer? {
+            finer if finer.len() > wanted + wanted / 4 => break,
+            finer => knots = finer,
+        }
         if knots.len() + 1 >= wanted {
             break;
         }
     }
-    knots
+    Ok(knots)
 }

@@ -99,7 +99,8 @@ fn fit_screen(metric: &Metric, table: Table, rows: &[u32]) -> Screen {
     let centres: Vec<f64> = (0..width)
         .map(|slot| {
             let column: Vec<f64> = cells.iter().skip(slot).step_by(width).copied().collect();
-            let median = Distribution::of(&column, Kind::Numeric).lower_quantile(0.5);
+            let median =
+                Distribution::of(&column, Kind::Numeric).unwrap_or_default().lower_quantile(0.5);
             if median.is_nan() { metric.columns()[metric.terms()[slot].column].low } else { median }
         })
         .collect();
@@ -111,7 +112,7 @@ fn fit_screen(metric: &Metric, table: Table, rows: &[u32]) -> Screen {
         })
         .filter(|&cost| cost > 0.0)
         .collect();
-    let typical = Distribution::of(&costs, Kind::Numeric).lower_quantile(0.9);
+    let typical = Distribution::of(&costs, Kind::Numeric).unwrap_or_default().lower_quantile(0.9);
     Screen::new(metric, &centres, if typical.is_nan() { metric.total_weight() } else { typical })
 }
 

@@ -19,9 +19,7 @@ fn embed(metric: &Metric, cells: &Array2<f64>, bins: usize) -> Embedding {
 }
 
 fn features(embedding: &Embedding, cells: &Array2<f64>) -> Array2<f64> {
-    let mut out = Array2::from_elem((cells.ncols(), embedding.width()), f64::NAN);
-    embedding.features(table(cells), out.view_mut(), &Runtime::new(2)).unwrap();
-    out
+    embedding.features(table(cells), &Runtime::new(2)).unwrap()
 }
 
 fn all_close(a: &Array2<f64>, b: &Array2<f64>) -> bool {
@@ -85,7 +83,7 @@ proptest! {
         let expected = features(&embedding, &queries).dot(&axes);
         for runtime in runtimes() {
             prop_assert!(all_close(
-                &projection.applied(table(&queries), &runtime).unwrap(),
+                &projection.apply(table(&queries), &runtime).unwrap(),
                 &expected
             ));
         }

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._schema.columns import Column
 from .._schema.schema import Rows
 from .._typing import Array, Floats
 from .._utils.memory import empty
@@ -32,14 +31,13 @@ class Embedding:
     def _features(self) -> _core.Embedding:
         columns = self._metric.schema.columns
         fills = [column.low if np.isnan(column.typical) else column.typical for column in columns]
-        knots = [column.knots.tolist() for column in columns]
+        knots = [column.knots for column in columns]
         return _core.Embedding(self._metric.core, knots, fills, self._metric.n_bins)
 
     def full_width(self, rows: Rows, dtype: np.dtype[Any], job: _core.Job) -> Array:
         columns = self._metric.schema.columns
         widths = {
-            slot: max(len(cuts), len(columns[slot].levels))
-            for slot, cuts in self._features.layout()
+            slot: max(cuts, len(columns[slot].levels)) for slot, cuts in self._features.layout()
         }
         widest = max(widths, key=widths.__getitem__)
         remedy = (
@@ -73,9 +71,10 @@ class Embedding:
 
     def feature_names(self, input_names: Sequence[str]) -> list[str]:
         names: dict[str, None] = {}
-        for slot, thresholds in self._features.layout():
+        for slot, _ in self._features.layout():
+            thresholds = self._features.thresholds(slot).tolist()
             column = self._metric.schema.columns[slot]
-            for ending in _endings(column, thresholds):
+            for ending in column.feature_endings(thresholds):
                 name = input_names[column.position] + ending
                 # 1 and "1" read alike, but a frame needs distinct names.
                 while name in names:
@@ -116,14 +115,3 @@ def _applied(
     out = empty((len(rows), width), dtype, what, remedy)
     mapping.apply(rows.cells, out, job)
     return out
-
-
-def _endings(column: Column, thresholds: list[float]) -> list[str]:
-    if not column.ordered:
-        return [*(f"={level}" for level in column.levels), " unseen"]
-    values = column.decode(np.array(thresholds)).tolist()
-    return [
-        *(f">={value:.12g}" if isinstance(value, float) else f">={value}" for value in values),
-        " below range",
-        " above range",
-    ]
