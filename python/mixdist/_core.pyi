@@ -53,16 +53,18 @@ class Job:
 
 @final
 class Metric:
-    def __new__(
-        cls, columns: Sequence[tuple[str, float, float, float, int, float]], missing: str
-    ) -> Self: ...
+    def __new__(cls, columns: Sequence[dict[str, Any]], missing: str, by_share: bool) -> Self: ...
     def pairwise(self, queries: Floats, reference: Floats | None, out: Array, job: Job) -> None: ...
     def parts(self, a: Floats, b: Floats) -> Floats: ...
 
 @final
 class Searcher:
     def __new__(
-        cls, metric: Metric, reference: Floats, eligible: Mask | None, match_on: Sequence[int]
+        cls,
+        metric: Metric,
+        reference: Floats,
+        eligible: Mask | None,
+        match_on: Sequence[int | tuple[int, float]],
     ) -> Self: ...
     def build(self, job: Job) -> None: ...
     def nearest(

@@ -6,7 +6,7 @@
 
 use crate::kernel::strips::Tile;
 use crate::kernel::{Aligned, dispatch, prefetch};
-use crate::metric::{Rule, Term};
+use crate::metric::Term;
 use crate::runtime::chunks;
 use crate::table::rows_by_label;
 use crate::{Metric, Result, Runtime, Table, memory};
@@ -143,10 +143,7 @@ fn patterns(metric: &Metric, table: Table) -> (Vec<u32>, Vec<f64>) {
     let mut firsts = vec![0_u32; table.rows().min(1)];
     for term in metric.terms() {
         let cells = table.column(term.column);
-        let absent = |cell: f64| match term.rule {
-            Rule::Difference | Rule::Equality => false,
-            Rule::Presence => cell == 0.0,
-        };
+        let absent = |cell: f64| term.is_absence(cell);
         let state = |cell: f64| usize::from(cell.is_nan()) + 2 * usize::from(absent(cell));
         if cells.iter().fold(0, |any, &cell| any | state(cell)) == 0 {
             continue;

@@ -112,6 +112,8 @@ impl Extents {
             Rule::Difference => self.outside(simd, vector, value) * term.cost,
             Rule::Equality | Rule::Presence => (self.lacks(simd, vector, value))
                 .select(f64x8::splat(simd, term.cost), f64x8::splat(simd, 0.0)),
+            Rule::Caliper => (self.outside(simd, vector, value).simd_gt(term.caliper))
+                .select(f64x8::splat(simd, term.cost), f64x8::splat(simd, 0.0)),
         }
     }
 }
@@ -160,23 +162,23 @@ pub fn plain_bounds<S: Simd>(
 #[inline(always)]
 pub fn any_bounds<S: Simd>(
     simd: S,
-    terms: &[Term],
+    metric: &Metric,
     query: &[f64],
     node: &[Extents],
 ) -> [f64; FAN_OUT] {
     let zero = f64x8::splat(simd, 0.0);
     let (mut costs, mut weights) = ([zero; VECTORS], [zero; VECTORS]);
-    for ((term, &value), extents) in terms.iter().zip(query).zip(node) {
-        let (gap_cost, gap_weight) = (zero + term.gap_cost, zero + term.gap_weight);
+    for ((term, &value), extents) in metric.terms().iter().zip(query).zip(node) {
+        let (gap_cost, gap_weight) = (zero + term.lone_gap_cost(value), zero + term.gap_weight);
         let absent = term.is_absence(value);
         for (vector, (cost, weight)) in costs.iter_mut().zip(&mut weights).enumerate() {
+            let gaps = mask64x8::from_bitmask(simd, extents.gaps >> (8 * vector));
             if value.is_nan() {
-                *cost += gap_cost;
+                *cost += gaps.select(zero + term.two_gaps_cost, gap_cost);
                 *weight += gap_weight;
                 continue;
             }
             let high = part(simd, &extents.high, vector);
-            let gaps = mask64x8::from_bitmask(simd, extents.gaps >> (8 * vector));
             let least = extents.least_cost(simd, vector, term, value);
             let observed = high.simd_gt(f64::NEG_INFINITY);
             *cost += observed.select(gaps.select(least.min(gap_cost), least), gap_cost);
@@ -185,7 +187,7 @@ pub fn any_bounds<S: Simd>(
         }
     }
     for (cost, weight) in costs.iter_mut().zip(weights) {
-        *cost /= weight;
+        *cost /= weight.min(metric.total_weight());
     }
     flatten(costs)
 }

@@ -27,6 +27,7 @@ struct Scale {
     steps_per_unit: f64,
     mismatch: u16,
     gap: u16,
+    two_gaps: u16,
     /// The weight, times steps per unit of cost, that a gap takes from the denominator.
     lost_to_gap: f64,
     /// The same for two absences.
@@ -58,12 +59,16 @@ impl Screen {
         let scales = metric.terms().iter().zip(centres).map(|(term, &centre)| Scale {
             centre,
             steps_per_unit: (term.cost * steps_per_cost).min(f64::MAX),
-            mismatch: (term.cost * steps_per_cost) as u16,
+            mismatch: match term.rule {
+                Rule::Difference | Rule::Caliper => 0,
+                Rule::Equality | Rule::Presence => (term.cost * steps_per_cost) as u16,
+            },
+            two_gaps: (term.two_gaps_cost * steps_per_cost) as u16,
             gap: (term.gap_cost * steps_per_cost) as u16,
             lost_to_gap: (term.weight - term.gap_weight) * steps_per_cost,
             lost_to_absence: match term.rule {
                 Rule::Presence => term.weight * steps_per_cost,
-                Rule::Difference | Rule::Equality => 0.0,
+                Rule::Difference | Rule::Equality | Rule::Caliper => 0.0,
             },
         });
         Self { scales: scales.collect(), differences: metric.differences(), steps_per_cost }
@@ -155,7 +160,7 @@ impl Screen {
         for (slot, ((&code, cells), scale)) in columns.enumerate() {
             if code == GAP {
                 for sum in &mut steps {
-                    *sum = sum.saturating_add(scale.gap);
+                    *sum = sum.saturating_add(scale.two_gaps);
                 }
                 continue;
             }

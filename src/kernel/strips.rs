@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::{f64x8, prelude::*};
 
 use super::{Aligned, Real};
-use crate::metric::{Metric, Rule};
+use crate::metric::{Metric, Rule, Term};
 use crate::table::Table;
 
 const VECTORS: usize = 4;
@@ -72,6 +72,21 @@ impl<'a> Tile<'a> {
         }
     }
 
+    /// Takes any rows, each with its cells in term order.
+    #[inline(always)]
+    #[allow(dead_code)]
+    pub fn fill_rows<'r>(&mut self, rows: impl ExactSizeIterator<Item = &'r [f64]>) {
+        let width = self.metric.terms().len();
+        self.strips.resize(rows.len().div_ceil(STRIP) * width, Aligned([0.0; STRIP]));
+        self.plain = true;
+        for (position, cells) in rows.enumerate() {
+            self.plain &= self.metric.is_plain(cells);
+            for (strip, &cell) in self.strips[position / STRIP * width..].iter_mut().zip(cells) {
+                strip.0[position % STRIP] = cell;
+            }
+        }
+    }
+
     /// Writes the distances to the tile's first `out.len()` rows.
     #[inline(always)]
     pub fn distances<S: Simd, T: Real>(&self, simd: S, query: &[f64], out: &mut [T]) {
@@ -113,7 +128,8 @@ fn plain_distances<S: Simd>(
                     *cost += (cell - value).abs() * term.cost;
                 }
             }
-            Rule::Equality | Rule::Presence => {
+            // Only equality is plain.
+            Rule::Equality | Rule::Presence | Rule::Caliper => {
                 for (cost, cell) in costs.iter_mut().zip(cells) {
                     *cost = cell.simd_eq(value).select(*cost, *cost + term.cost);
                 }
@@ -131,39 +147,80 @@ fn any_distances<S: Simd>(simd: S, metric: &Metric, query: &[f64], strip: &[Stri
     let zero = f64x8::splat(simd, 0.0);
     let (mut costs, mut weights) = ([zero; VECTORS], [zero; VECTORS]);
     for ((term, &value), cells) in metric.terms().iter().zip(query).zip(strip) {
-        let sums = costs.iter_mut().zip(&mut weights).zip(load(simd, &cells.0));
-        match term.rule {
-            Rule::Difference | Rule::Equality | Rule::Presence if value.is_nan() => {}
-            Rule::Difference => {
-                for ((cost, weight), cell) in sums {
-                    let observed = cell.simd_eq(cell);
-                    *cost = observed.select(*cost + (cell - value).abs() * term.cost, *cost);
-                    *weight = observed.select(*weight + term.weight, *weight);
-                }
-            }
-            Rule::Equality | Rule::Presence => {
-                // Two absences are skipped by comparing with a value that only presence exceeds.
-                let floor = if term.is_absence(value) { 0.0 } else { f64::NEG_INFINITY };
-                for ((cost, weight), cell) in sums {
-                    let differs = cell.simd_lt(value) | cell.simd_gt(value);
-                    *cost = differs.select(*cost + term.cost, *cost);
-                    *weight = cell.simd_gt(floor).select(*weight + term.weight, *weight);
-                }
-            }
+        let cells = load(simd, &cells.0);
+        if !value.is_nan() {
+            add_observed(term, value, cells, &mut costs, &mut weights);
         }
         // Under Gower's rule a gap adds nothing.
         if term.gap_cost > 0.0 || term.gap_weight > 0.0 {
-            for ((cost, weight), cell) in
-                costs.iter_mut().zip(&mut weights).zip(load(simd, &cells.0))
-            {
-                let gap = cell.is_nan() | f64x8::splat(simd, value).is_nan();
-                *cost = gap.select(*cost + term.gap_cost, *cost);
-                *weight = gap.select(*weight + term.gap_weight, *weight);
-            }
+            add_gaps(simd, term, value, cells, &mut costs, &mut weights);
         }
     }
     for (cost, weight) in costs.iter_mut().zip(weights) {
-        *cost /= weight;
+        *cost /= weight.min(metric.total_weight());
     }
     costs
+}
+
+/// Adds the pairs of a known `value` with the known `cells`.
+#[inline(always)]
+fn add_observed<S: Simd>(
+    term: &Term,
+    value: f64,
+    cells: Vectors<S>,
+    costs: &mut Vectors<S>,
+    weights: &mut Vectors<S>,
+) {
+    let sums = costs.iter_mut().zip(weights).zip(cells);
+    match term.rule {
+        Rule::Difference => {
+            for ((cost, weight), cell) in sums {
+                let observed = cell.simd_eq(cell);
+                *cost = observed.select(*cost + (cell - value).abs() * term.cost, *cost);
+                *weight = observed.select(*weight + term.weight, *weight);
+            }
+        }
+        Rule::Equality | Rule::Presence => {
+            // Two absences are skipped by comparing with a value that only presence exceeds.
+            let floor = if term.is_absence(value) { 0.0 } else { f64::NEG_INFINITY };
+            for ((cost, weight), cell) in sums {
+                let differs = cell.simd_lt(value) | cell.simd_gt(value);
+                *cost = differs.select(*cost + term.cost, *cost);
+                *weight = cell.simd_gt(floor).select(*weight + term.weight, *weight);
+            }
+        }
+        Rule::Caliper => {
+            for ((cost, _), cell) in sums {
+                *cost = (cell - value).abs().simd_gt(term.caliper).select(*cost + term.cost, *cost);
+            }
+        }
+    }
+}
+
+/// Adds the pairs in which `value` or the cell is missing.
+#[inline(always)]
+fn add_gaps<S: Simd>(
+    simd: S,
+    term: &Term,
+    value: f64,
+    cells: Vectors<S>,
+    costs: &mut Vectors<S>,
+    weights: &mut Vectors<S>,
+) {
+    let sums = costs.iter_mut().zip(weights).zip(cells);
+    if value.is_nan() {
+        let least = f64x8::splat(simd, term.gap_cost);
+        for ((cost, weight), cell) in sums {
+            let apart = (cell - term.stand_in).abs() * term.cost;
+            let lone = apart.simd_gt(least).select(apart, least);
+            *cost += cell.is_nan().select(f64x8::splat(simd, term.two_gaps_cost), lone);
+            *weight += term.gap_weight;
+        }
+    } else {
+        let lone = term.lone_gap_cost(value);
+        for ((cost, weight), cell) in sums {
+            *cost = cell.is_nan().select(*cost + lone, *cost);
+            *weight = cell.is_nan().select(*weight + term.gap_weight, *weight);
+        }
+    }
 }

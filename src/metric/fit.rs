@@ -5,7 +5,8 @@ use crate::table::{Kind, Observations, Table, Weighting, summarize, weigh};
 use crate::{Result, Runtime};
 
 impl Metric {
-    /// Takes ranges and weights from `table`. A constant column gets the range 1.
+    /// Takes ranges and weights from `table`. A constant column gets the range 1. Balanced
+    /// weights drop out [by share](Self::by_share).
     pub fn fit(
         table: Table,
         kinds: &[Kind],
@@ -28,7 +29,12 @@ impl Metric {
             range: summary.range,
             levels: if kind.is_ordered() { 0 } else { summary.high as u32 as usize + 1 },
             expected: summary.expected,
+            median: if kind.is_ordered() { summary.typical } else { f64::NAN },
         });
-        Self::new(columns.collect(), missing)
+        let metric = Self::new(columns.collect(), missing)?;
+        Ok(match weighting {
+            Weighting::Balanced { .. } => metric.by_share(),
+            Weighting::Equal | Weighting::TypeBalanced | Weighting::Given(_) => metric,
+        })
     }
 }

@@ -5,8 +5,10 @@
 //! order gives the same bits, and one that is fed smaller costs gives an exact lower bound.
 
 mod fit;
+mod term;
 
 use ndarray::Array2;
+pub(crate) use term::{Rule, Term};
 
 use crate::error::require;
 use crate::table::{Kind, Table};
@@ -17,8 +19,11 @@ use crate::{Result, memory};
 pub enum Missing {
     /// The column drops out of both sums (Gower 1971).
     Skip,
-    /// The column is charged its expected dissimilarity.
+    /// The column is charged its expected dissimilarity, or the distance of the known number
+    /// from the median if that is more.
     Expected,
+    /// Two gaps agree, and a gap against a value is a full mismatch.
+    Match,
 }
 
 /// One fitted column.
@@ -36,109 +41,8 @@ pub struct Column {
     pub levels: usize,
     /// The mean dissimilarity of two fitted cells.
     pub expected: f64,
-}
-
-/// How a term compares two observed cells. Terms are added in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Rule {
-    Difference,
-    Equality,
-    Presence,
-}
-
-impl Rule {
-    /// Whether cells that lie closer cost less.
-    #[inline(always)]
-    pub fn is_ordered(self) -> bool {
-        match self {
-            Rule::Difference => true,
-            Rule::Equality | Rule::Presence => false,
-        }
-    }
-
-    /// Whether two observed cells always add the term's weight to the denominator.
-    #[inline(always)]
-    pub fn always_counts(self) -> bool {
-        match self {
-            Rule::Difference | Rule::Equality => true,
-            Rule::Presence => false,
-        }
-    }
-}
-
-/// One column's part in the two sums.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Term {
-    pub column: usize,
-    pub rule: Rule,
-    /// Of a unit of difference, or of a mismatch.
-    pub cost: f64,
-    pub weight: f64,
-    /// What the sums get instead when either cell is missing.
-    pub gap_cost: f64,
-    pub gap_weight: f64,
-}
-
-impl Term {
-    fn of(column: usize, fitted: &Column, missing: Missing) -> Self {
-        let weight = fitted.weight;
-        let (rule, cost) = match fitted.kind {
-            Kind::Numeric | Kind::Ordinal => {
-                let cost = weight / fitted.range;
-                // Rounding must not carry the two ends of the range past a distance of 1.
-                let overshoots = cost * fitted.range > weight;
-                (Rule::Difference, if overshoots { cost.next_down() } else { cost })
-            }
-            Kind::Nominal => (Rule::Equality, weight),
-            Kind::Asymmetric => (Rule::Presence, weight),
-        };
-        let gap_weight = match missing {
-            Missing::Skip => 0.0,
-            Missing::Expected => weight,
-        };
-        Self { column, rule, cost, weight, gap_cost: gap_weight * fitted.expected, gap_weight }
-    }
-
-    /// Puts rows that are not equal in the column infinitely far apart.
-    fn gate(column: usize) -> Self {
-        Self {
-            column,
-            rule: Rule::Equality,
-            cost: f64::INFINITY,
-            weight: 0.0,
-            gap_cost: f64::INFINITY,
-            gap_weight: 0.0,
-        }
-    }
-
-    /// Whether the term drops out of a pair in which both cells are this one.
-    #[inline(always)]
-    pub fn is_absence(&self, cell: f64) -> bool {
-        !self.rule.always_counts() && cell == 0.0
-    }
-
-    /// The cost and the weight of a pair of cells.
-    #[inline(always)]
-    pub fn compare(&self, a: f64, b: f64) -> (f64, f64) {
-        if a.is_nan() || b.is_nan() {
-            return (self.gap_cost, self.gap_weight);
-        }
-        match self.rule {
-            Rule::Difference => (self.difference(a, b), self.weight),
-            Rule::Presence if a == 0.0 && b == 0.0 => (0.0, 0.0),
-            Rule::Equality | Rule::Presence => (self.mismatch(a, b), self.weight),
-        }
-    }
-
-    #[inline(always)]
-    fn difference(&self, a: f64, b: f64) -> f64 {
-        (a - b).abs() * self.cost
-    }
-
-    #[inline(always)]
-    fn mismatch(&self, a: f64, b: f64) -> f64 {
-        std::hint::select_unpredictable(a == b, 0.0, self.cost)
-    }
+    /// Of an ordered column. With NaN, [`Missing::Expected`] charges every gap alike.
+    pub median: f64,
 }
 
 /// A fitted Gower distance.
@@ -158,33 +62,77 @@ impl Metric {
             let sizes = [c.weight, c.expected, c.weight / c.range];
             let sound = sizes.iter().all(|size| size.is_finite() && *size >= 0.0);
             require!(
-                sound && c.low.is_finite() && c.range.is_finite() && c.range > 0.0,
+                sound
+                    && !c.median.is_infinite()
+                    && c.low.is_finite()
+                    && c.range.is_finite()
+                    && c.range > 0.0,
                 "column {position} has an unusable weight or range: {c:?}"
             );
         }
         let counted = columns.iter().enumerate().filter(|(_, c)| c.weight > 0.0);
-        let terms: Vec<_> = counted.map(|(i, c)| Term::of(i, c, missing)).collect();
+        let mut terms: Vec<_> = counted.map(|(i, c)| Term::of(i, c, missing)).collect();
         require!(!terms.is_empty(), "no column has a positive weight");
-        Ok(Self::of_terms(columns, terms))
-    }
-
-    fn of_terms(columns: Vec<Column>, mut terms: Vec<Term>) -> Self {
         terms.sort_by_key(|term| term.rule);
-        Self {
-            differences: terms.partition_point(|term| term.rule.is_ordered()),
+        Ok(Self {
+            differences: terms.partition_point(|term| term.rule < Rule::Equality),
             total_weight: terms.iter().fold(0.0, |sum, term| sum + term.weight),
             columns,
             terms,
-        }
+        })
     }
 
-    /// The same distances between rows that are equal in `columns`, and infinity between others.
-    pub fn matching(&self, columns: &[usize]) -> Result<Self> {
-        let known = |column: &usize| *column < self.columns.len();
-        require!(columns.iter().all(known), "no such column among {columns:?}");
-        let gates = columns.iter().map(|&column| Term::gate(column));
-        let terms = self.terms.iter().copied().chain(gates).collect();
-        Ok(Self::of_terms(self.columns.clone(), terms))
+    /// Makes a column that drops out of a pair take its expected share of the distance out of the
+    /// denominator, not its weight. Pairs in which none drops out keep their distances to the bit.
+    ///
+    /// A column that is expected to add nothing still takes its weight out.
+    pub fn by_share(mut self) -> Self {
+        let varying = |term: &Term| {
+            let Column { weight, expected, .. } = self.columns[term.column];
+            (term.weight > 0.0 && weight * expected > 0.0).then_some((weight, weight * expected))
+        };
+        let parts: Vec<_> = self.terms.iter().map(varying).collect();
+        let (weights, costs) = parts
+            .iter()
+            .flatten()
+            .fold((0.0, 0.0), |sums, part| (sums.0 + part.0, sums.1 + part.1));
+        // No share is short, whatever the rounding: all together reach the total weight.
+        let margin = 1.0 + 2.0 * f64::EPSILON * (parts.len() + 2) as f64;
+        for (term, part) in self.terms.iter_mut().zip(parts) {
+            let share = |(_, cost): (f64, f64)| (cost / costs * weights).max(f64::MIN_POSITIVE);
+            term.weight = part.map_or(term.weight, share) * margin;
+            term.gap_weight = if term.gap_weight > 0.0 { term.weight } else { 0.0 };
+        }
+        self
+    }
+
+    /// The same distances between rows that differ by at most a caliper in each of some columns,
+    /// and infinity between others. A gap is within no caliper.
+    ///
+    /// ```
+    /// use mixdist::{Kind, Metric, Missing, Runtime, Table, Weighting};
+    ///
+    /// let (cells, runtime) = (ndarray::array![[30.0, 32.0, 38.0]], Runtime::default());
+    /// let ages = Table::new(cells.view())?;
+    /// let metric = Metric::fit(ages, &[Kind::Numeric], &Weighting::Equal, Missing::Skip, &runtime)?;
+    /// let matched = metric.matching(&[(0, 2.0)])?;
+    /// assert_eq!(matched.between(ages, 0, ages, 1)?, 0.25);
+    /// assert_eq!(matched.between(ages, 0, ages, 2)?, f64::INFINITY);
+    /// # Ok::<(), mixdist::Error>(())
+    /// ```
+    pub fn matching(&self, calipers: &[(usize, f64)]) -> Result<Self> {
+        let mut metric = self.clone();
+        for &(column, caliper) in calipers {
+            require!(column < self.columns.len(), "there is no column {column}");
+            require!(caliper >= 0.0, "a caliper must be 0 or more, got {caliper}");
+            require!(
+                caliper == 0.0 || self.columns[column].kind.is_ordered(),
+                "column {column} has levels without an order, so its caliper must be 0"
+            );
+            metric.terms.push(Term::gate(column, caliper));
+        }
+        metric.terms.sort_by_key(|term| term.rule);
+        Ok(metric)
     }
 
     /// The fitted columns.
@@ -221,7 +169,7 @@ impl Metric {
                 *total += weight;
             }
         }
-        parts /= &weights;
+        parts /= &weights.mapv_into(|weights| self.denominator(weights));
         Ok(parts)
     }
 
@@ -266,8 +214,18 @@ impl Metric {
     /// those of any number of rows.
     #[inline(always)]
     pub(crate) fn is_plain(&self, cells: &[f64]) -> bool {
-        let has_presence = self.terms.last().is_some_and(|t| !t.rule.always_counts());
-        !cells.iter().fold(has_presence, |odd, cell| odd | cell.is_nan())
+        let has_odd_rule = self.terms.last().is_some_and(|term| match term.rule {
+            Rule::Difference | Rule::Equality => false,
+            Rule::Presence | Rule::Caliper => true,
+        });
+        !cells.iter().fold(has_odd_rule, |odd, cell| odd | cell.is_nan())
+    }
+
+    /// What a sum of weights divides by. Shares may add up to a rounding error more than the
+    /// weights that they stand for.
+    #[inline(always)]
+    pub(crate) fn denominator(&self, weights: f64) -> f64 {
+        if weights < self.total_weight { weights } else { self.total_weight }
     }
 
     /// The sum of costs and the sum of weights.
@@ -285,7 +243,7 @@ impl Metric {
     #[inline(always)]
     pub(crate) fn distance(&self, a: &[f64], b: &[f64]) -> f64 {
         let (costs, weights) = self.sums(a, b);
-        costs / weights
+        costs / self.denominator(weights)
     }
 
     /// [`Self::distance`] for two rows that are both [plain](Self::is_plain).

@@ -98,6 +98,7 @@ impl BallTree {
             range: 1.0,
             levels: 0,
             expected: 0.0,
+            median: f64::NAN,
         };
         let axes = Metric::new(vec![axis; dimensions], Missing::Skip)?;
         let body = Body::new(&axes, points, (0..points.rows() as u32).collect(), runtime)?;

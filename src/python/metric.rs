@@ -23,28 +23,37 @@ impl<'py> FromPyObject<'_, 'py> for Kind {
     }
 }
 
+impl<'py> FromPyObject<'_, 'py> for Column {
+    type Error = PyErr;
+
+    fn extract(fields: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        Ok(Self {
+            kind: fields.get_item("kind")?.extract()?,
+            weight: fields.get_item("weight")?.extract()?,
+            low: fields.get_item("low")?.extract()?,
+            range: fields.get_item("range")?.extract()?,
+            levels: fields.get_item("levels")?.extract()?,
+            expected: fields.get_item("expected")?.extract()?,
+            median: fields.get_item("median")?.extract()?,
+        })
+    }
+}
+
 #[pyclass(frozen, module = "mixdist._core")]
 pub struct Metric(pub crate::Metric);
 
 #[pymethods]
 impl Metric {
-    /// Each column is its kind, weight, low end, range, levels and expected dissimilarity.
     #[new]
-    fn new(columns: Vec<(Kind, f64, f64, f64, usize, f64)>, missing: &str) -> PyResult<Self> {
+    fn new(columns: Vec<Column>, missing: &str, by_share: bool) -> PyResult<Self> {
         let missing = match missing {
             "skip" => Missing::Skip,
             "expected" => Missing::Expected,
+            "match" => Missing::Match,
             other => return unknown("rule for missing cells", other),
         };
-        let column = |(kind, weight, low, range, levels, expected)| Column {
-            kind,
-            weight,
-            low,
-            range,
-            levels,
-            expected,
-        };
-        Ok(Self(crate::Metric::new(columns.into_iter().map(column).collect(), missing)?))
+        let metric = crate::Metric::new(columns, missing)?;
+        Ok(Self(if by_share { metric.by_share() } else { metric }))
     }
 
     /// Without `reference`, `out` is the condensed matrix as one row.

@@ -36,7 +36,7 @@ pub fn cut(rule: Rule, sample: &mut [f64]) -> Cut {
 pub fn widest(terms: &[Term], cells: &mut [f64], rows: usize) -> Option<Term> {
     let mut worth: Vec<f64> =
         terms.iter().zip(cells.chunks(rows)).map(|(term, cells)| spread(term, cells)).collect();
-    let numeric = terms.partition_point(|term| term.rule.is_ordered());
+    let numeric = terms.partition_point(|term| term.rule < Rule::Equality);
     if numeric <= CORRELATED_COLUMNS {
         add_correlated(&mut worth[..numeric], cells, rows);
     }
@@ -67,9 +67,14 @@ fn spread(term: &Term, cells: &[f64]) -> f64 {
         |count: u32, cost: f64| 2.0 * (f64::from(count) / f64::from(pairs)).sqrt().sqrt() * cost;
     let cost = match term.rule {
         Rule::Difference => (squares / f64::from(pairs)).sqrt(),
-        Rule::Equality | Rule::Presence => stepwise(differing, term.cost),
+        Rule::Caliper if span(cells) <= term.caliper => 0.0,
+        Rule::Equality | Rule::Presence | Rule::Caliper => stepwise(differing, term.cost),
     };
     cost.max(stepwise(lone_gaps, term.gap_cost)).max(f64::MIN_POSITIVE)
+}
+
+fn span(cells: &[f64]) -> f64 {
+    cells.iter().copied().fold(f64::NAN, f64::max) - cells.iter().copied().fold(f64::NAN, f64::min)
 }
 
 /// A cut also separates the columns that go with its own, so it is worth their spread too.

@@ -143,7 +143,7 @@ impl Geometry for GowerTree {
         let (metric, extents) = (&self.body.metric, self.body.extents_of(node));
         match query.probe.plain && self.plain_nodes[node] {
             true => plain_bounds(simd, metric, query.cells, extents),
-            false => any_bounds(simd, metric.terms(), query.cells, extents),
+            false => any_bounds(simd, metric, query.cells, extents),
         }
     }
 

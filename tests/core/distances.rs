@@ -9,18 +9,25 @@ use proptest::prelude::*;
 use crate::support::*;
 
 /// Gower's formula as it is printed.
-fn textbook(metric: &Metric, missing: Missing, a: ArrayView1<f64>, b: ArrayView1<f64>) -> f64 {
+fn textbook(metric: &Metric, case: &Case, a: ArrayView1<f64>, b: ArrayView1<f64>) -> f64 {
+    let varying = || metric.columns().iter().filter(|column| column.expected > 0.0);
+    let mean_expected = varying().map(|column| column.weight * column.expected).sum::<f64>()
+        / varying().map(|column| column.weight).sum::<f64>();
     let (mut sum, mut weights) = (0.0, 0.0);
-    for ((column, &a), &b) in metric.columns().iter().zip(a).zip(b) {
-        let dissimilarity = match column.kind {
-            _ if (a + b).is_nan() && missing == Missing::Skip => continue,
-            _ if (a + b).is_nan() => column.expected,
-            Kind::Numeric | Kind::Ordinal => (a - b).abs() / column.range,
-            Kind::Asymmetric if a + b == 0.0 => continue,
-            Kind::Nominal | Kind::Asymmetric => f64::from(a != b),
+    for ((column, &a), &b) in metric.columns().iter().zip(a).zip(b).filter(|c| c.0.0.weight > 0.0) {
+        let dissimilarity = match (column.kind, case.missing) {
+            (_, Missing::Skip) if (a + b).is_nan() => continue,
+            (_, Missing::Expected) if (a + b).is_nan() => {
+                column.expected.max((a.max(b) - column.median).abs() / column.range)
+            }
+            (_, Missing::Match) if (a + b).is_nan() => f64::from(a.is_nan() != b.is_nan()),
+            (Kind::Numeric | Kind::Ordinal, _) => (a - b).abs() / column.range,
+            (Kind::Asymmetric, _) if a + b == 0.0 => continue,
+            (Kind::Nominal | Kind::Asymmetric, _) => f64::from(a != b),
         };
+        let shared = case.by_share && column.expected > 0.0;
         sum += column.weight * dissimilarity;
-        weights += column.weight;
+        weights += column.weight * if shared { column.expected / mean_expected } else { 1.0 };
     }
     sum / weights
 }
@@ -40,17 +47,30 @@ proptest! {
         for ((i, j), &distance) in matrix(&metric, &queries, &cells).indexed_iter() {
             prop_assert!(close(
                 distance,
-                textbook(&metric, case.missing, queries.column(i), cells.column(j)),
-                1e-14
+                textbook(&metric, &case, queries.column(i), cells.column(j)),
+                2e-14
             ));
             prop_assert!(i != j || close(distance, parts.column(i).sum(), 1e-14));
         }
     }
 
     #[test]
+    fn shares_change_no_bit_where_no_column_drops_out(mut case in cases(30, true)) {
+        let asymmetric = case.sources.iter_mut().filter(|source| source.kind == Kind::Asymmetric);
+        asymmetric.for_each(|source| source.kind = Kind::Nominal);
+        let cells = case.fitted_rows();
+        let [plain, shared] = [false, true]
+            .map(|by_share| matrix(&Case { by_share, ..case.clone() }.metric(&cells), &cells, &cells));
+        let whole = |row| case.missing != Missing::Skip || !cells.column(row).sum().is_nan();
+        for ((i, j), distance) in plain.indexed_iter().filter(|((i, j), _)| whole(*i) && whole(*j)) {
+            prop_assert_eq!(distance.to_bits(), shared[[i, j]].to_bits());
+        }
+    }
+
+    #[test]
     fn fitted_rows_are_at_most_1_apart_and_expected_values_are_means(case in cases(40, false)) {
         let cells = case.fitted_rows();
-        let metric = case.metric(&cells);
+        let metric = Case { by_share: false, ..case.clone() }.metric(&cells);
         prop_assert!(!matrix(&metric, &cells, &cells).iter().any(|&distance| distance > 1.0));
         for (column, cells) in metric.columns().iter().zip(cells.outer_iter()) {
             let pairs = cells.iter().flat_map(|a| cells.iter().map(move |b| (a - b).abs()));

@@ -61,14 +61,16 @@ proptest! {
     fn every_strategy_is_a_stable_sort_of_the_matrix(
         case in cases(4000, true),
         k in ks(),
-        gated in 0..12_usize,
+        gated in 0..10_usize,
+        caliper in prop::sample::select(vec![0.0, 0.1, 1.0, 30.0]),
     ) {
         let (cells, queries) = (case.fitted_rows(), case.new_rows(24));
         let metric = case.metric(&cells);
         let eligible: Vec<bool> = (0..case.rows).map(|row| row % 7 != 3).collect();
-        let gates: Vec<usize> = (0..case.sources.len()).filter(|&column| column == gated).collect();
+        let gate = |source: &Source| (gated, if source.kind.is_ordered() { caliper } else { 0.0 });
+        let gates = Vec::from_iter(case.sources.get(gated).map(gate));
         let matches = |query: usize, row: usize| {
-            gates.iter().all(|&c| queries[[c, query]] == cells[[c, row]])
+            gates.iter().all(|&(c, most)| (queries[[c, query]] - cells[[c, row]]).abs() <= most)
         };
         let all = matrix(&metric, &queries, &cells);
         let rankings: Vec<_> = (all.outer_iter().enumerate())

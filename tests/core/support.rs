@@ -46,6 +46,7 @@ pub struct Source {
 pub struct Case {
     pub sources: Vec<Source>,
     pub missing: Missing,
+    pub by_share: bool,
     pub rows: usize,
     pub seed: u64,
 }
@@ -66,7 +67,7 @@ pub fn cases(most_rows: usize, gaps: bool) -> impl Strategy<Value = Case> {
         select(vec![0.0, 0.0, 0.05, 0.5]),
         select(vec![0.0, 1e-6, 0.3, 1.0, 1.0, 7.0]),
     );
-    let missing = select(vec![Missing::Skip, Missing::Expected]);
+    let missing = select(vec![Missing::Skip, Missing::Expected, Missing::Match]);
     (prop::collection::vec(source, 1..7), missing, 1..most_rows, any::<u64>(), any::<bool>())
         .prop_map(move |(sources, missing, rows, seed, complete)| {
             let source = |(kind, distinct, rate, weight)| Source {
@@ -77,7 +78,7 @@ pub fn cases(most_rows: usize, gaps: bool) -> impl Strategy<Value = Case> {
             };
             let mut sources: Vec<_> = sources.into_iter().map(source).collect();
             sources[0].weight = 1.0;
-            Case { sources, missing, rows, seed }
+            Case { sources, missing, by_share: seed % 2 == 0, rows, seed }
         })
 }
 
@@ -119,7 +120,10 @@ impl Case {
 
     pub fn metric(&self, cells: &Array2<f64>) -> Metric {
         let weights = Weighting::Given(self.sources.iter().map(|source| source.weight).collect());
-        Metric::fit(table(cells), &self.kinds(), &weights, self.missing, &Runtime::new(1)).unwrap()
+        let metric =
+            Metric::fit(table(cells), &self.kinds(), &weights, self.missing, &Runtime::new(1))
+                .unwrap();
+        if self.by_share { metric.by_share() } else { metric }
     }
 }
 

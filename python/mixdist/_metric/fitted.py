@@ -54,10 +54,18 @@ class FittedMetric:
     @cached_property
     def core(self) -> _core.Metric:
         columns = [
-            (c.kind, c.weight, c.low, c.range, len(c.levels), c.expected)
+            {
+                "kind": c.kind,
+                "weight": c.weight,
+                "low": c.low,
+                "range": c.range,
+                "levels": len(c.levels),
+                "expected": c.expected,
+                "median": np.nan,
+            }
             for c in self.schema.columns
         ]
-        return _core.Metric(columns, self.missing)
+        return _core.Metric(columns, self.missing, False)
 
     def without_rows(self) -> FittedMetric:
         return self if self.rows is None else replace(self, rows=None, axes=dict(self.axes))
