@@ -5,7 +5,6 @@ use ndarray::{Array2, ArrayViewMut2};
 use crate::error::require;
 use crate::kernel::strips::Tile;
 use crate::kernel::{Real, dispatch};
-use crate::metric::zeros;
 use crate::runtime::chunks;
 use crate::{Error, Metric, Result, Runtime, Table, memory};
 
@@ -35,7 +34,7 @@ pub fn pairwise(
 ) -> Result<Array2<f64>> {
     let shape = (queries.rows(), reference.rows());
     ensure_room(shape.0 * shape.1)?;
-    let mut out = zeros(shape)?;
+    let mut out = memory::zeros(shape)?;
     pairwise_into(metric, queries, reference, out.view_mut(), runtime)?;
     Ok(out)
 }

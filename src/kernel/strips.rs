@@ -211,7 +211,7 @@ fn add_gaps<S: Simd>(
     if value.is_nan() {
         let least = f64x8::splat(simd, term.gap_cost);
         for ((cost, weight), cell) in sums {
-            let apart = (cell - term.stand_in).abs() * term.cost;
+            let apart = (cell - term.query_stand_in).abs() * term.cost;
             let lone = apart.simd_gt(least).select(apart, least);
             *cost += cell.is_nan().select(f64x8::splat(simd, term.two_gaps_cost), lone);
             *weight += term.gap_weight;

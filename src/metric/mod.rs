@@ -10,6 +10,8 @@ mod term;
 use ndarray::Array2;
 pub(crate) use term::{Rule, Term};
 
+pub(crate) use crate::memory::zeros;
+
 use crate::error::require;
 use crate::table::{Kind, Table};
 use crate::{Result, memory};
@@ -106,6 +108,16 @@ impl Metric {
         self
     }
 
+    /// Charges a gap in the query alike against every known cell, so that a search for donors
+    /// does not prefer those that are central in the very columns to be filled.
+    ///
+    /// This changes only [`Missing::Expected`], whose distances are then not symmetric.
+    pub fn for_donors(&self) -> Self {
+        let mut metric = self.clone();
+        metric.terms.iter_mut().for_each(|term| term.query_stand_in = f64::NAN);
+        metric
+    }
+
     /// The same distances between rows that differ by at most a caliper in each of some columns,
     /// and infinity between others. A gap is within no caliper.
     ///
@@ -158,7 +170,7 @@ impl Metric {
         self.require_fit(b)?;
         let (rows, other) = (a.rows(), b.rows());
         require!(rows == other, "the tables have {rows} and {other} rows");
-        let mut parts = zeros((a.columns(), rows))?;
+        let mut parts = memory::zeros((a.columns(), rows))?;
         let mut weights = ndarray::Array1::from(memory::zeroed::<f64>(rows)?);
         for term in &self.terms {
             let pairs = a.column(term.column).iter().zip(b.column(term.column));
@@ -259,10 +271,4 @@ impl Metric {
         }
         costs / self.total_weight
     }
-}
-
-/// `Array2::zeros`, which can fail.
-pub(crate) fn zeros<T: bytemuck::Zeroable>(shape: (usize, usize)) -> Result<Array2<T>> {
-    let values = memory::zeroed(shape.0.saturating_mul(shape.1))?;
-    Array2::from_shape_vec(shape, values).map_err(|error| crate::Error::Invalid(error.to_string()))
 }

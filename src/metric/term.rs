@@ -50,6 +50,8 @@ pub(crate) struct Term {
     pub two_gaps_cost: f64,
     /// A gap is no nearer to a known number than this one is. NaN if there is no such number.
     pub stand_in: f64,
+    /// The same for a gap in the first cell of a pair, which is the query's.
+    pub query_stand_in: f64,
     /// The greatest difference that [`Rule::Caliper`] allows.
     pub caliper: f64,
 }
@@ -82,6 +84,7 @@ impl Term {
             gap_cost,
             two_gaps_cost,
             stand_in,
+            query_stand_in: stand_in,
             caliper: 0.0,
         }
     }
@@ -97,6 +100,7 @@ impl Term {
             gap_cost: f64::INFINITY,
             two_gaps_cost: f64::INFINITY,
             stand_in: f64::NAN,
+            query_stand_in: f64::NAN,
             caliper,
         }
     }
@@ -112,7 +116,7 @@ impl Term {
     pub fn compare(&self, a: f64, b: f64) -> (f64, f64) {
         match (a.is_nan(), b.is_nan()) {
             (true, true) => (self.two_gaps_cost, self.gap_weight),
-            (true, false) => (self.lone_gap_cost(b), self.gap_weight),
+            (true, false) => (self.gap_cost_at(self.query_stand_in, b), self.gap_weight),
             (false, true) => (self.lone_gap_cost(a), self.gap_weight),
             (false, false) => match self.rule {
                 Rule::Difference => (self.difference(a, b), self.weight),
@@ -127,7 +131,12 @@ impl Term {
     /// The cost of a gap against a known cell.
     #[inline(always)]
     pub fn lone_gap_cost(&self, known: f64) -> f64 {
-        let apart = self.difference(known, self.stand_in);
+        self.gap_cost_at(self.stand_in, known)
+    }
+
+    #[inline(always)]
+    fn gap_cost_at(&self, stand_in: f64, known: f64) -> f64 {
+        let apart = self.difference(known, stand_in);
         if apart > self.gap_cost { apart } else { self.gap_cost }
     }
 

@@ -3,7 +3,6 @@
 use ndarray::{Array2, ArrayViewMut2};
 
 use crate::error::require;
-use crate::metric::zeros;
 use crate::tree::{BATCH, Collector, Finder, Nearest, Queries, Work};
 use crate::{Error, Result, Runtime, memory};
 
@@ -48,7 +47,7 @@ impl Neighbors {
         fill: impl FnOnce(ArrayViewMut2<f64>, ArrayViewMut2<i64>) -> Result<Work>,
     ) -> Result<Self> {
         Self::ensure_room(shape)?;
-        let (mut distances, mut indices) = (zeros(shape)?, zeros(shape)?);
+        let (mut distances, mut indices) = (memory::zeros(shape)?, memory::zeros(shape)?);
         let work = fill(distances.view_mut(), indices.view_mut())?;
         Ok(Self { distances, indices, work })
     }

@@ -64,7 +64,7 @@ pub(crate) struct Detached {
     asked: AtomicUsize,
 }
 
-#[cfg(feature = "python")]
+#[allow(dead_code)]
 impl Detached {
     pub fn of(index: Index) -> Arc<Self> {
         index.owned

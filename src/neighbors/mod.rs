@@ -15,7 +15,7 @@ pub use answer::Neighbors;
 pub use ball::{Ball, BallTree};
 pub use graph::OwnNeighbors;
 pub use impute::impute;
-#[cfg(feature = "python")]
+#[allow(unused_imports)]
 pub(crate) use index::Detached;
 pub use index::{Index, Strategy};
 pub use merge::{NearestView, merge_nearest};

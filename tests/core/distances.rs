@@ -128,3 +128,17 @@ fn shapes_that_do_not_fit_are_errors() {
     assert!(metric.between(table(&cells), 0, table(&other), 0).is_err());
     assert!(mixdist::Table::new(cells.t()).is_err());
 }
+
+#[test]
+fn a_gap_is_far_from_a_far_number_unless_it_seeks_a_donor() {
+    let cells = ndarray::array![[0.0, 1.0, 2.0, 3.0, 100.0, f64::NAN]];
+    let (rows, weights) = (table(&cells), mixdist::Weighting::Equal);
+    let metric =
+        Metric::fit(rows, &[Kind::Numeric], &weights, Missing::Expected, &Runtime::new(1)).unwrap();
+    let (expected, donors) = (metric.columns()[0].expected, metric.for_donors());
+    let all = pairwise(&metric, rows, rows, &Runtime::new(1)).unwrap();
+    assert_eq!([all[[5, 2]], all[[5, 4]], all[[4, 5]]], [expected, 0.98, 0.98]);
+    let all = pairwise(&donors, rows, rows, &Runtime::new(1)).unwrap();
+    assert_eq!([all[[5, 2]], all[[5, 4]], all[[4, 5]]], [expected, expected, 0.98]);
+    assert_eq!(all, matrix(&donors, &cells, &cells));
+}
