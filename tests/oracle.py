@@ -21,27 +21,37 @@ def dissimilarity(kind, a, b, span):
     return abs(a - b) / (span or 1) if kind == "numeric" else float(a != b)
 
 
-def gower(fitted, queries, reference, kinds, weights, missing="skip"):
+def gower(fitted, queries, reference, kinds, weights, missing="skip", by_share=False):
     """For numeric, nominal and asymmetric columns."""
     sums, totals = np.zeros((2, len(queries), len(reference)))
+    seen = {label: fitted[label].dropna().tolist() for label in weights.index}
+    spans = {k: np.ptp(v) if kinds[k] == "numeric" and v else None for k, v in seen.items()}
+    means = pd.Series(
+        {
+            k: np.mean([dissimilarity(kinds[k], a, b, spans[k]) for a in v for b in v] or [0])
+            for k, v in seen.items()
+        }
+    )
+    counts = weights.astype(float)
+    if by_share and (means > 0).any():
+        shares = (weights * means)[means > 0]
+        counts[means > 0] = shares / shares.sum() * weights[means > 0].sum()
     for label, weight in weights.items():
-        kind, seen = kinds[label], fitted[label].dropna().tolist()
-        span = max(seen) - min(seen) if kind == "numeric" and seen else None
-        expected = (
-            np.mean([dissimilarity(kind, a, b, span) for a in seen for b in seen] or [0])
-            if missing == "expected"
-            else None
-        )
+        kind, span = kinds[label], spans[label]
         for i, a in enumerate(queries[label].tolist()):
             for j, b in enumerate(reference[label].tolist()):
-                part = dissimilarity(kind, a, b, span)
-                if np.isnan(part):
-                    part = expected
-                elif kind == "asymmetric" and not a and not b:
-                    part = None
-                if part is not None:
-                    sums[i, j] += weight * part
-                    totals[i, j] += weight
+                part, known = dissimilarity(kind, a, b, span), b if pd.isna(a) else a
+                if kind == "asymmetric" and part == 0 and not a:
+                    continue
+                if np.isnan(part) and missing == "skip":
+                    continue
+                if np.isnan(part) and missing == "match":
+                    part = float(not pd.isna(known))
+                elif np.isnan(part):
+                    median = np.nan if span is None else np.median(seen[label])
+                    part = np.fmax(means[label], dissimilarity("numeric", known, median, span))
+                sums[i, j] += weight * part
+                totals[i, j] += counts[label]
     with np.errstate(invalid="ignore"):
         return sums / totals
 

@@ -90,7 +90,7 @@ def wild_tables(draw):
 @given(
     clean_tables(),
     st.sampled_from(["equal", "balanced", "type_balanced", "informative"]),
-    st.sampled_from(["skip", "expected"]),
+    st.sampled_from(["skip", "expected", "match"]),
     st.integers(1, 4),
 )
 def test_distances_and_neighbours_equal_the_oracle(tables, weights, missing, k):
@@ -98,10 +98,11 @@ def test_distances_and_neighbours_equal_the_oracle(tables, weights, missing, k):
     metric = MixedMetric(
         weights, kinds=kinds, missing=missing, drop_constant=False, min_filled=0
     ).fit(fitted)
+    by_share = weights in ("balanced", "informative")
     matrix = metric.pairwise(new, fitted)
     assert_allclose(
         matrix,
-        oracle.gower(fitted, new, fitted, kinds, metric.weights_, missing),
+        oracle.gower(fitted, new, fitted, kinds, metric.weights_, missing, by_share),
         rtol=1e-12,
         atol=1e-15,
     )

@@ -21,6 +21,10 @@ from .weights import weighted
 class FittedMetric:
     schema: Schema
     missing: str
+    # A column that drops out of a pair takes its expected share with it, not its weight.
+    by_share: bool
+    # Under "expected", a gap is no nearer to a number than the median is.
+    far_gaps: bool
     # Searches return no row with fewer filled cells.
     least_filled: float
     n_bins: int
@@ -44,9 +48,19 @@ class FittedMetric:
         """`filled_counts[i]` fitted rows have i filled cells."""
         ends = np.cumsum(filled_counts)
         middles = np.searchsorted(ends, [(ends[-1] - 1) // 2, ends[-1] // 2], side="right")
-        least_filled = settings.min_filled * float(middles.mean())
-        n_bins = settings.reading.n_bins
-        return cls(schema, settings.missing, least_filled, n_bins, settings.seed, rows)
+        return cls(
+            schema,
+            settings.missing,
+            by_share=settings.is_balanced,
+            far_gaps=True,
+            # Where a gap is an answer like any other, no row is almost empty.
+            least_filled=settings.min_filled
+            * float(middles.mean())
+            * (settings.missing != "match"),
+            n_bins=settings.reading.n_bins,
+            seed=settings.seed,
+            rows=rows,
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {item.name: getattr(self, item.name) for item in fields(self)}
@@ -61,11 +75,11 @@ class FittedMetric:
                 "range": c.range,
                 "levels": len(c.levels),
                 "expected": c.expected,
-                "median": np.nan,
+                "median": c.typical if self.far_gaps else np.nan,
             }
             for c in self.schema.columns
         ]
-        return _core.Metric(columns, self.missing, False)
+        return _core.Metric(columns, self.missing, self.by_share)
 
     def without_rows(self) -> FittedMetric:
         return self if self.rows is None else replace(self, rows=None, axes=dict(self.axes))

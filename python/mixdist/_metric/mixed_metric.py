@@ -56,8 +56,9 @@ class MixedMetric(Transformer, Saveable):
         "robust" scales by the inner quantiles, and winsorises to them.
     clip_quantile : float, default 0.01
         The lower of those quantiles.
-    missing : {"skip", "expected"}
-        Leave a missing cell out of the pair, or charge it the column's mean dissimilarity.
+    missing : {"skip", "expected", "match"}
+        Leave a missing cell out of the pair; charge it at least the column's mean dissimilarity;
+        or let two gaps agree, and a gap differ from any value.
     min_filled : float, default 0.5
         Searches return no row with fewer filled cells than this share of the median row's.
     min_diversity : float, default 0.05

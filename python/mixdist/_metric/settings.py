@@ -44,3 +44,7 @@ class Settings:
     @property
     def scheme(self) -> str:
         return self.weights if isinstance(self.weights, str) else "given"
+
+    @property
+    def is_balanced(self) -> bool:
+        return self.scheme in ("balanced", "informative", "supervised")

@@ -17,6 +17,8 @@ def state_of_fitted(fitted: FittedMetric) -> dict[str, Any]:
     return {
         "schema": state_of_schema(fitted.schema),
         "missing": fitted.missing,
+        "by_share": fitted.by_share,
+        "far_gaps": fitted.far_gaps,
         "least_filled": fitted.least_filled,
         "n_bins": fitted.n_bins,
         "seed": fitted.seed,
@@ -37,6 +39,8 @@ def fitted_from_state(state: dict[str, Any]) -> FittedMetric:
     fitted = FittedMetric(
         schema,
         state["missing"],
+        arguments.flag("by_share", state["by_share"]),
+        arguments.flag("far_gaps", state["far_gaps"]),
         arguments.number("least_filled", state["least_filled"]),
         arguments.whole("n_bins", state["n_bins"], 1, _core.MAX_BINS),
         arguments.whole("seed", state["seed"], 0, 2**64 - 1),

@@ -15,6 +15,8 @@ def metric(saved: Saved) -> Saved:
     state = {
         **saved.state,
         "schema": schema(saved.state["schema"]),
+        "by_share": False,
+        "far_gaps": False,
         "rows": None if rows is None else dict(zip(("cells", "index"), rows)),
     }
     return replace(saved, state=state)
