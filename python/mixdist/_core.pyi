@@ -29,6 +29,7 @@ __all__ = [
     "merge_nearest",
     "own_graph",
     "predict_clusters",
+    "relevance",
     "silhouette",
     "simd_levels",
     "summarize",
@@ -114,6 +115,9 @@ def filled_cells(cells: Floats) -> NDArray[np.uint32]: ...
 def summarize(columns: Sequence[dict[str, Any]], bins: int, job: Job) -> list[dict[str, Any]]: ...
 def summarize_groups(cells: Floats, kinds: Sequence[str], labels: Integers, job: Job) -> Floats: ...
 def association(cells: Floats, kinds: Sequence[str], job: Job) -> list[float]: ...
+def relevance(
+    cells: Floats, kinds: Sequence[str], target: Floats, target_kind: str, job: Job
+) -> list[float]: ...
 def weigh(
     scheme: str,
     columns: Sequence[tuple[str, float, float]],

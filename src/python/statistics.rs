@@ -89,6 +89,18 @@ pub fn association(cells: Cells, kinds: Vec<Kind>, job: &Job) -> PyResult<Vec<f6
     job.run(cells.py(), |runtime| statistics::association(rows, &kinds, runtime))
 }
 
+#[pyfunction]
+pub fn relevance(
+    cells: Cells,
+    kinds: Vec<Kind>,
+    target: PyReadonlyArray1<f64>,
+    target_kind: Kind,
+    job: &Job,
+) -> PyResult<Vec<f64>> {
+    let (rows, target) = (table(&cells)?, target.as_slice()?);
+    job.run(cells.py(), |runtime| statistics::relevance(rows, &kinds, target, target_kind, runtime))
+}
+
 /// `factors` are the weights of the scheme "given", or the emphasis of "balanced".
 #[pyfunction]
 pub fn weigh(
@@ -115,6 +127,7 @@ pub fn filled_cells<'py>(cells: Cells<'py>) -> PyResult<Bound<'py, PyArray1<u32>
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(association, module)?)?;
     module.add_function(wrap_pyfunction!(filled_cells, module)?)?;
+    module.add_function(wrap_pyfunction!(relevance, module)?)?;
     module.add_function(wrap_pyfunction!(summarize, module)?)?;
     module.add_function(wrap_pyfunction!(summarize_groups, module)?)?;
     module.add_function(wrap_pyfunction!(weigh, module)?)

@@ -1,10 +1,11 @@
-//! How far each column is associated with the others, by bias-corrected Cramér's V
+//! How far each column is associated with the others or with a target, by bias-corrected Cramér's V
 //! (Bergsma 2013).
 
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{Distribution, Kind, Table};
+use crate::error::require;
 use crate::{Result, Runtime, memory};
 
 /// Enough rows to see any association that is strong enough to matter.
@@ -59,9 +60,8 @@ fn sample_rows(rows: usize) -> Vec<usize> {
 fn bin(cells: &[f64], kind: Kind) -> Result<Vec<u8>> {
     let distribution = Distribution::of(cells, kind)?;
     let observed = distribution.observed();
-    let quantile_bins = (observed / 20.0).sqrt().clamp(2.0, 10.0).floor();
     let fewest = match kind.is_ordered() {
-        true => observed / quantile_bins,
+        true => observed / f64::from(quantile_bins(&distribution)),
         false => (observed / MAX_BINS as f64).max(observed.sqrt() / 2.0),
     };
     let (mut bin, mut filling, mut left) = (0, 0.0, observed);
@@ -111,9 +111,68 @@ fn squared_v(a: &[u8], b: &[u8], threshold: f64) -> f64 {
     if chi_squared_tail(n * phi_squared.max(0.0), r * c) >= threshold {
         return 0.0;
     }
+    corrected_square(phi_squared, r, c, n)
+}
+
+/// From the mean square contingency of `n` rows, in a table of `r + 1` by `c + 1` bins.
+fn corrected_square(phi_squared: f64, r: f64, c: f64, n: f64) -> f64 {
     let corrected = |size: f64| size - size * size / (n - 1.0);
     let unbiased = (phi_squared - r * c / (n - 1.0)).max(0.0);
-    (unbiased / corrected(r).min(corrected(c))).min(1.0)
+    let most = corrected(r).min(corrected(c));
+    if most > 0.0 { (unbiased / most).min(1.0) } else { 0.0 }
+}
+
+/// Each column's V with `target`, over all rows that have both.
+pub fn relevance(
+    table: Table,
+    kinds: &[Kind],
+    target: &[f64],
+    target_kind: Kind,
+    runtime: &Runtime,
+) -> Result<Vec<f64>> {
+    table.require_columns(kinds.len())?;
+    require!(target.len() == table.rows(), "{} targets for {} rows", target.len(), table.rows());
+    let across = fine_bins(target, target_kind)?;
+    runtime.map(kinds.iter().enumerate(), |(column, &kind)| {
+        let down = fine_bins(table.column(column), kind)?;
+        let mut pairs = memory::collect(down.iter().zip(&across).filter_map(|(a, b)| a.zip(*b)))?;
+        pairs.sort_unstable_by_key(|&(a, b)| u64::from(a) << 32 | u64::from(b));
+        let margin = |bin: fn(&(u32, u32)) -> u32| {
+            let bins = pairs.iter().map(bin).max().map_or(0, |last| last as usize + 1);
+            let mut totals = memory::zeroed::<f64>(bins)?;
+            pairs.iter().for_each(|pair| totals[bin(pair) as usize] += 1.0);
+            Ok((totals.iter().filter(|&&total| total > 0.0).count() as f64 - 1.0, totals))
+        };
+        let ((r, down), (c, across)) = (margin(|pair| pair.0)?, margin(|pair| pair.1)?);
+        let terms = pairs.chunk_by(PartialEq::eq).map(|run| {
+            (run.len() as f64).powi(2) / (down[run[0].0 as usize] * across[run[0].1 as usize])
+        });
+        Ok(corrected_square(terms.sum::<f64>() - 1.0, r, c, pairs.len() as f64).sqrt())
+    })
+}
+
+/// A bin for each level, however rare, and for each of a few numbers; else quantile bins.
+fn fine_bins(cells: &[f64], kind: Kind) -> Result<Vec<Option<u32>>> {
+    let distribution = Distribution::of(cells, kind)?;
+    let (count, mut quantiles) = (quantile_bins(&distribution), Vec::new());
+    let ends = match kind.is_ordered() && distribution.values().len() > count as usize {
+        true => {
+            quantiles.extend(
+                (1..count).map(|i| distribution.lower_quantile(f64::from(i) / f64::from(count))),
+            );
+            // Else a greatest value that fills most rows would take all others into its bin.
+            let highest = distribution.lower_quantile(1.0).next_down();
+            quantiles.iter_mut().for_each(|end| *end = end.min(highest));
+            &quantiles
+        }
+        false => distribution.values(),
+    };
+    let bin = |cell: &f64| (!cell.is_nan()).then(|| ends.partition_point(|end| end < cell) as u32);
+    memory::collect(cells.iter().map(bin))
+}
+
+fn quantile_bins(distribution: &Distribution) -> u32 {
+    (distribution.observed() / 20.0).sqrt().clamp(2.0, 10.0) as u32
 }
 
 /// By the cube-root approximation of Wilson and Hilferty.

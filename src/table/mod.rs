@@ -11,7 +11,7 @@ mod weights;
 
 use ndarray::ArrayView2;
 
-pub use association::association;
+pub use association::{association, relevance};
 #[allow(unused_imports)]
 pub(crate) use distinct::{Distinct, Grouped};
 pub(crate) use distribution::Distribution;

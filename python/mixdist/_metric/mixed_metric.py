@@ -45,8 +45,10 @@ class MixedMetric(Transformer, Saveable):
 
     Parameters
     ----------
-    weights : {"balanced", "equal", "type_balanced", "informative"}, mapping or sequence
+    weights : {"balanced", "equal", "type_balanced", "informative", "supervised"} or by column
         "balanced" gives every column the same expected share of the distance.
+    emphasis : mapping to float
+        Multiplies the weights of any scheme. 0 keeps a column for `match_on` alone.
     categorical, ordinal : labels, positions or a boolean mask
         Columns to treat as nominal or ordinal. `ordinal={column: levels}` states an order.
     kinds : mapping to {"numeric", "nominal", "ordinal", "asymmetric", "ignore"}
@@ -93,6 +95,7 @@ class MixedMetric(Transformer, Saveable):
         self,
         weights: Scheme | Mapping[Any, float] | Sequence[float] | pd.Series[float] = "balanced",
         *,
+        emphasis: Mapping[Any, float] | None = None,
         categorical: Any = None,
         ordinal: Any = None,
         kinds: Mapping[Any, KindName] | None = None,
@@ -112,6 +115,7 @@ class MixedMetric(Transformer, Saveable):
         progress: Progress = "auto",
     ) -> None:
         self.weights = weights
+        self.emphasis = emphasis
         self.categorical = categorical
         self.ordinal = ordinal
         self.kinds = kinds
@@ -136,7 +140,8 @@ class MixedMetric(Transformer, Saveable):
         Parameters
         ----------
         X : table
-        y : ignored
+        y : sequence, optional
+            Classes or numbers, one per row. Only `weights="supervised"` reads it.
 
         Returns
         -------
@@ -149,7 +154,7 @@ class MixedMetric(Transformer, Saveable):
         ['age', 'plan']
         """
         with self._running("fit") as job:
-            return self._adopt(FittedMetric.on(as_frame(X), settings_of(self), job))
+            return self._adopt(FittedMetric.on(as_frame(X), settings_of(self), job, y))
 
     def _adopt(self, fitted: FittedMetric) -> MixedMetric:
         self._model, self._embedding = fitted, embedding.Embedding(fitted)
@@ -412,7 +417,7 @@ class MixedMetric(Transformer, Saveable):
         >>> mixdist.MixedMetric().fit_transform(table, n_components=2).shape
         (3, 2)
         """
-        return self.fit(X).transform(**options)
+        return self.fit(X, y).transform(**options)
 
     def _preserved_dtypes(self) -> list[str]:
         return ["float32"]

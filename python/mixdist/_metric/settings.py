@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
+
+import pandas as pd
 
 from .. import _core
 from .._schema.fitting import Reading
 from .._typing import MissingRule, Scheme
 from .._utils.arguments import fixed_seed, flag, number, one_of, whole
+from .._utils.messages import brief
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,7 @@ class Settings:
     reading: Reading
     # The name of a scheme, or the caller's own weights.
     weights: Any
+    emphasis: Any
     missing: str
     min_filled: float
     min_diversity: float
@@ -26,6 +31,9 @@ class Settings:
         weights = params["weights"]
         numeric_range = one_of("numeric_range", params["numeric_range"], ("minmax", "robust"))
         clip_quantile = number("clip_quantile", params["clip_quantile"], 0, 0.4999)
+        emphasis = params["emphasis"]
+        if emphasis is not None and not isinstance(emphasis, (Mapping, pd.Series)):
+            raise ValueError(f"emphasis must be a mapping from columns, got {brief(emphasis)}")
         reading = Reading(
             declared=(params["categorical"], params["ordinal"], params["kinds"], params["ranges"]),
             clip_quantile=clip_quantile if numeric_range == "robust" else None,
@@ -35,6 +43,7 @@ class Settings:
         return cls(
             reading,
             one_of("weights", weights, get_args(Scheme)) if isinstance(weights, str) else weights,
+            emphasis,
             one_of("missing", params["missing"], get_args(MissingRule)),
             number("min_filled", params["min_filled"], 0, 1),
             number("min_diversity", params["min_diversity"], 0, 1),

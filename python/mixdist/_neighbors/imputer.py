@@ -56,7 +56,8 @@ class MixedImputer(Transformer, RowEstimator):
         Parameters
         ----------
         X : table
-        y : ignored
+        y : optional
+            Passed on to the metric.
 
         Returns
         -------
@@ -70,7 +71,7 @@ class MixedImputer(Transformer, RowEstimator):
         """
         arguments.whole("n_neighbors", self.n_neighbors)
         with self._fitting():
-            self._learn_rows(X).announced()
+            self._learn_rows(X, y).announced()
         return self
 
     def transform(self, X: TableLike) -> TableLike:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from .. import _core
-from .._typing import Floats, Integers
+from .._typing import Array, Floats, Integers
 from .messages import brief, listing
 
 
@@ -98,6 +98,16 @@ def row_weights(weights: Any, n_rows: int, name: str = "sample_weight") -> Float
         raise ValueError(f"{name} must be from 0 to 1e100, got {values[row]} in row {row}")
     if not values.any():
         raise ValueError(f"{name} is 0 for every row; at least one weight must be above zero")
+    return values
+
+
+def targets(y: Any, n_rows: int) -> Array:
+    """One value, or one row of values, per row of the table."""
+    values = np.asarray(y)
+    if values.ndim not in (1, 2) or len(values) != n_rows or 0 in values.shape[1:]:
+        raise ValueError(
+            f"y must have a value for each of {n_rows} rows, got the shape {values.shape}"
+        )
     return values
 
 

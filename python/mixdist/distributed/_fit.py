@@ -86,8 +86,8 @@ def fit(metric: MixedMetric, frame: Any) -> MixedMetric:
             )
         )
 
-    def sample() -> Floats:
-        return np.hstack(over_partitions(_sample, schema, _SAMPLE_ROWS / len(merged)))
+    def sample() -> tuple[Floats, None]:
+        return np.hstack(over_partitions(_sample, schema, _SAMPLE_ROWS / len(merged))), None
 
     with running_as(metric, "fit") as job:
         schema, _, diversities = fit_schema(merged, settings.reading, job, counts)
