@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 
 use super::job::Job;
 use super::{Cells, table, unknown};
-use crate::table::{self as statistics, Observations};
+use crate::table::{self as statistics, Clip, Observations};
 use crate::{Kind, Weighting};
 
 #[derive(FromPyObject)]
@@ -16,6 +16,8 @@ pub struct Observed<'py> {
     counts: Option<PyReadonlyArray1<'py, f64>>,
     kind: Kind,
     clip_quantile: Option<f64>,
+    #[pyo3(default)]
+    far_tails_only: bool,
     span: Option<(f64, f64)>,
     unit: f64,
 }
@@ -45,7 +47,11 @@ pub fn summarize<'py>(
             cells: column.cells.as_slice()?,
             counts: column.counts.as_ref().map(|counts| counts.as_slice()).transpose()?,
             kind: column.kind,
-            clip_quantile: column.clip_quantile,
+            clip: (column.clip_quantile).map(if column.far_tails_only {
+                Clip::FarTails
+            } else {
+                Clip::Always
+            }),
             span: column.span,
             unit: column.unit,
         });

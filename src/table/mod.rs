@@ -16,7 +16,7 @@ pub use association::{association, relevance};
 pub(crate) use distinct::{Distinct, Grouped};
 pub(crate) use distribution::Distribution;
 pub use groups::{GroupSummary, summarize_groups};
-pub use summary::{Observations, Summary, summarize};
+pub use summary::{Clip, Observations, Summary, summarize};
 pub use text::{Text, factorize};
 pub use weights::{Weighting, weigh};
 

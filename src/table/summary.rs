@@ -4,6 +4,31 @@ use super::{Distribution, Kind};
 use crate::error::require;
 use crate::{Result, Runtime, memory};
 
+/// Which tails to winsorise, at an inner quantile and its mirror.
+#[derive(Clone, Copy, Debug)]
+pub enum Clip {
+    /// Both.
+    Always(f64),
+    /// One whose extreme lies beyond the quantile by more than half the inner range.
+    FarTails(f64),
+}
+
+impl Clip {
+    /// The ends to clip to, unless the column stays as it is.
+    fn ends(self, distribution: &Distribution) -> Option<(f64, f64)> {
+        let (Clip::Always(tail) | Clip::FarTails(tail)) = self;
+        let (least, most) = (distribution.lower_quantile(0.0), distribution.lower_quantile(1.0));
+        let (low, high) = (distribution.quantile(tail), distribution.quantile(1.0 - tail));
+        let is_far = |beyond: f64| beyond > (high - low) / 2.0;
+        match (self, is_far(low - least), is_far(most - high)) {
+            (Clip::Always(_), ..) if low == high => (least < most).then_some((least, most)),
+            (Clip::Always(_), ..) => (low < high).then_some((low, high)),
+            (Clip::FarTails(_), below, above) => (low < high && (below || above))
+                .then_some((if below { low } else { least }, if above { high } else { most })),
+        }
+    }
+}
+
 /// One column to summarise.
 #[derive(Clone, Copy, Debug)]
 pub struct Observations<'a> {
@@ -13,8 +38,8 @@ pub struct Observations<'a> {
     pub counts: Option<&'a [f64]>,
     /// How cells are compared.
     pub kind: Kind,
-    /// Winsorise a numeric column to this inner quantile and its mirror.
-    pub clip_quantile: Option<f64>,
+    /// How to winsorise a numeric column, if at all.
+    pub clip: Option<Clip>,
     /// The ends of the range, if they are not to be those of the cells.
     pub span: Option<(f64, f64)>,
     /// The range of a constant column.
@@ -24,7 +49,7 @@ pub struct Observations<'a> {
 impl<'a> Observations<'a> {
     /// Cells that stand for one row each, and are taken as they are.
     pub fn new(cells: &'a [f64], kind: Kind) -> Self {
-        Self { cells, counts: None, kind, clip_quantile: None, span: None, unit: 1.0 }
+        Self { cells, counts: None, kind, clip: None, span: None, unit: 1.0 }
     }
 }
 
@@ -59,8 +84,7 @@ pub fn summarize(columns: &[Observations], bins: usize, runtime: &Runtime) -> Re
 }
 
 fn summarize_one(column: &Observations, bins: usize) -> Result<Summary> {
-    let Observations { cells, counts, kind, clip_quantile, span, unit } = *column;
-    let clip_quantile = clip_quantile.filter(|_| kind == Kind::Numeric && span.is_none());
+    let Observations { cells, counts, kind, clip, span, unit } = *column;
     let mut distribution = match counts {
         Some(counts) => {
             require!(counts.len() == cells.len(), "one count per cell is needed");
@@ -68,11 +92,12 @@ fn summarize_one(column: &Observations, bins: usize) -> Result<Summary> {
         }
         None => Distribution::of(cells, kind)?,
     };
-    if let Some(tail) = clip_quantile {
-        let (low, high) = (distribution.quantile(tail), distribution.quantile(1.0 - tail));
-        if low < high {
-            distribution = distribution.winsorised(low, high)?;
-        }
+    let clipped = match kind {
+        Kind::Numeric => clip.filter(|_| span.is_none()).and_then(|clip| clip.ends(&distribution)),
+        Kind::Ordinal | Kind::Nominal | Kind::Asymmetric => None,
+    };
+    if let Some((low, high)) = clipped {
+        distribution = distribution.winsorised(low, high)?;
     }
     let values = distribution.values();
     let ends = values.first().copied().zip(values.last().copied());
@@ -82,7 +107,7 @@ fn summarize_one(column: &Observations, bins: usize) -> Result<Summary> {
         low,
         high,
         range,
-        winsorised: clip_quantile.is_some() && low < high,
+        winsorised: clipped.is_some(),
         expected: distribution.spread(kind) / range,
         diversity: distribution.diversity(),
         typical: distribution.typical(kind),

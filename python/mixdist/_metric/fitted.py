@@ -14,7 +14,8 @@ from .._schema.schema import Rows, Schema
 from .._table.frames import Frame
 from .._typing import Array, Floats, TableLike
 from .settings import Settings
-from .weights import weighted
+from .tails import far_tails_clipped
+from .weights import weighted, with_shares_of
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,17 @@ class FittedMetric:
     def knowing(self, rows: Rows) -> tuple[FittedMetric, Rows]:
         """A metric with no rows that knows the new levels of `rows`, and those as it has them."""
         return self.with_schema(self.schema.knowing(rows)), Rows(rows.cells, rows.index)
+
+    def with_far_tails_clipped(
+        self, rows: Rows, quantile: float, weights: Floats | None, job: _core.Job
+    ) -> tuple[FittedMetric, Rows]:
+        """Winsorises each far tail of `rows`, and scales and balances its column anew."""
+        schema, cells = far_tails_clipped(self.schema, rows.cells, quantile, weights, job)
+        if schema is self.schema:
+            return self, rows
+        if self.by_share:
+            schema = with_shares_of(self.schema, schema)
+        return self.with_schema(schema), replace(rows, cells=cells)
 
     def own_rows(self, remedy: str = "pass the table") -> Rows:
         if self.rows is None:

@@ -37,16 +37,25 @@ def weighted(
     scheme = "balanced" if settings.is_balanced else settings.scheme
     weights = _core.weigh(scheme, statistics, settings.min_diversity, factors)
     if settings.emphasis is not None:
-        weights = rescaled(schema, np.multiply(weights, _emphasis(schema, settings.emphasis)))
-    return with_weights(schema, weights)
+        weights = _rescaled(schema, np.multiply(weights, _emphasis(schema, settings.emphasis)))
+    return _with_weights(schema, weights)
 
 
-def rescaled(schema: Schema, weights: Any) -> list[float]:
+def with_shares_of(model: Schema, schema: Schema) -> Schema:
+    """Weighted so that each column has the expected share that it has in `model`."""
+    weights = [
+        old.weight * (old.expected / new.expected if new.expected > 0 else 1.0)
+        for old, new in zip(model.columns, schema.columns)
+    ]
+    return _with_weights(schema, _rescaled(schema, weights))
+
+
+def _rescaled(schema: Schema, weights: Any) -> list[float]:
     """So that they sum to the number of columns."""
     return _core.weigh("given", [(kind, 0.0, 0.0) for kind in schema.kinds], 0.0, list(weights))
 
 
-def with_weights(schema: Schema, weights: list[float]) -> Schema:
+def _with_weights(schema: Schema, weights: list[float]) -> Schema:
     columns = [replace(column, weight=weight) for column, weight in zip(schema.columns, weights)]
     return replace(schema, columns=columns)
 
