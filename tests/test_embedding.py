@@ -1,5 +1,6 @@
 import pickle
 
+import mixdist
 import numpy as np
 import pandas as pd
 import pytest
@@ -171,3 +172,25 @@ def test_recall_on_public_tables(real, name):
 
     assert recall() >= 0.97 and recall(n_components=128, projection="principal") >= 0.95
     assert recall(n_components=64, projection="principal") > recall(n_components=256)
+
+
+@pytest.mark.parametrize(("count", "kind"), [(2, "principal"), (15, "principal"), (16, "random")])
+def test_the_default_projection_depends_on_the_width(blobs, count, kind, tmp_path):
+    metric = MixedMetric().fit(blobs)
+    metric.save(tmp_path / "bare")
+    expected = MixedMetric().fit(blobs).transform(n_components=count, projection=kind)
+    for model in (metric, mixdist.load(tmp_path / "bare")):
+        np.testing.assert_array_equal(model.transform(blobs, n_components=count), expected)
+
+
+def test_a_metric_that_never_had_rows_still_projects(blobs):
+    metric = mixdist.KPrototypes(2, n_init=1).fit(blobs).metric_
+    with pytest.warns(mixdist.TableWarning, match="random"):
+        assert metric.transform(blobs, n_components=2).shape == (400, 2)
+
+
+def test_the_explained_variance_is_that_of_the_vectors(blobs):
+    metric = MixedMetric().fit(blobs)
+    wide = metric.transform(dtype=np.float64)
+    squares = np.linalg.svd(wide - wide.mean(axis=0), compute_uv=False) ** 2
+    np.testing.assert_allclose(metric.explained_variance_ratio(5), squares[:5] / squares.sum())

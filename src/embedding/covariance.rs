@@ -1,6 +1,6 @@
 //! The covariance of the features, from which the principal axes come.
 //!
-//! Both routines tally by the last feature that a cell lights, and then spread each tally over
+//! The routines tally by the last feature that a cell lights, and then spread each tally over
 //! the run that ends there. Remainders are left out: fitted rows have none within their range.
 
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, s};
@@ -63,6 +63,18 @@ impl Embedding {
         }
         self.spread(product.view_mut());
         Ok(product / table.rows() as f64)
+    }
+
+    /// The sum of the features' variances.
+    pub fn variance(&self, table: Table, runtime: &Runtime) -> Result<f64> {
+        let mut sums = self.tallies(table, 1)?;
+        for rows in chunks(table.rows(), BATCH) {
+            let lit = self.light(table, rows)?;
+            self.tally(&lit, sums.view_mut(), runtime, |_, _, tally| tally[0] += 1.0)?;
+        }
+        self.spread(sums.view_mut());
+        let means = sums.iter().map(|sum| sum / table.rows() as f64);
+        Ok(means.zip(self.amplitudes()).map(|(mean, amplitude)| mean * (amplitude - mean)).sum())
     }
 
     fn tallies(&self, table: Table, columns: usize) -> Result<Array2<f64>> {

@@ -58,6 +58,11 @@ impl Embedding {
         }
     }
 
+    fn variance(&self, cells: Cells, job: &Job) -> PyResult<f64> {
+        let rows = table(&cells)?;
+        job.run(cells.py(), |runtime| self.0.variance(rows, runtime))
+    }
+
     /// The covariance matrix, or its product with `axes`.
     fn covariance<'py>(
         &self,

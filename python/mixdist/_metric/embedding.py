@@ -16,6 +16,9 @@ from .._utils.messages import listing, warn
 from . import principal
 from .fitted import FittedMetric
 
+# Up to this many, random axes are useless.
+FEW_COMPONENTS = 15
+
 
 class Embedding:
     """The vectors of one fitted metric. It keeps its feature map and its last projection."""
@@ -52,22 +55,44 @@ class Embedding:
         """Onto random axes from `seed`, or onto the principal ones without it."""
         key, kept = (n_components, seed, dtype), self._projection
         if kept is None or kept[0] != key:
-            axes = self._principal_axes(n_components, job) if seed is None else (n_components, seed)
+            axes = self.principal_axes(n_components, job) if seed is None else (n_components, seed)
             projection = _core.Projection(self._features, axes, dtype == np.float64)
             kept = self._projection = key, projection
         return _applied(kept[1], rows, n_components, dtype, "use fewer components or rows", job)
 
-    def _principal_axes(self, count: int, job: _core.Job) -> Floats:
-        # Exact axes do not depend on how many were asked for, so a longer set serves too.
-        for known, axes in list(self._metric.axes.items()):
-            if known == count or (principal.is_exact(self._features) and known > count):
+    def default_projection(self, n_components: int) -> str:
+        """What "auto" stands for."""
+        if n_components > FEW_COMPONENTS:
+            return "random"
+        if self._metric.rows is None and not self._metric.axes:
+            warn(
+                "this metric holds no rows to find principal axes from, so it projects onto random "
+                f"ones, which are poor at n_components={n_components}; fit a MixedMetric on the table"
+            )
+            return "random"
+        return "principal"
+
+    def principal_axes(self, count: int, job: _core.Job) -> Floats:
+        # Past the exact width, axes depend on how many are found together.
+        exact = principal.is_exact(self._features)
+        found_together = count if exact else max(count, FEW_COMPONENTS)
+        for known, axes in sorted(self._metric.axes.items()):
+            if known in (count, found_together) or (exact and known > count):
                 return axes[:, :count]
         rows = self._metric.own_rows(
             "principal axes must be computed before the rows are dropped, or use "
             "projection='random'"
         )
-        axes = self._metric.axes[count] = principal.axes(self._features, rows.cells, count, job)
-        return axes
+        axes = principal.axes(self._features, rows.cells, found_together, job)
+        self._metric.axes[found_together] = axes
+        return axes[:, :count]
+
+    def variance_ratios(self, count: int, job: _core.Job) -> Floats:
+        cells = self._metric.own_rows("the variance is that of the fitted rows").cells
+        axes = self.principal_axes(count, job)
+        variances = (axes * self._features.covariance(cells, axes, job)).sum(axis=0).clip(0)
+        ratios: Floats = variances / (self._features.variance(cells, job) or 1.0)
+        return ratios
 
     def feature_names(self, input_names: Sequence[str]) -> list[str]:
         names: dict[str, None] = {}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Literal, get_args
 
@@ -108,7 +108,7 @@ class MixedMetric(Transformer, Saveable):
         drop_constant: bool = True,
         n_bins: int = 128,
         n_components: int | None = None,
-        projection: ProjectionName = "random",
+        projection: ProjectionName = "auto",
         random_state: Seed = None,
         block_elements: int = 8_000_000,
         n_jobs: int | None = None,
@@ -352,7 +352,8 @@ class MixedMetric(Transformer, Saveable):
             The fitted rows by default.
         n_components : int, optional
             Project onto this many axes. Without it, the vectors have their full width.
-        projection : {"random", "principal"}, optional
+        projection : {"auto", "random", "principal"}, optional
+            "auto" is principal below 16 components, and random from there on.
         random_state : int or generator, optional
             Decides the random axes.
         on_missing : {"impute", "error"}
@@ -387,14 +388,14 @@ class MixedMetric(Transformer, Saveable):
             if count is None:
                 values = self._embedding.full_width(rows, dtype, job)
             else:
-                seed = None
+                count, seed = arguments.whole("n_components", count), None
+                if kind == "auto":
+                    kind = self._embedding.default_projection(count)
                 if kind == "random":
                     seed = (
                         fitted.seed if random_state is None else arguments.fixed_seed(random_state)
                     )
-                values = self._embedding.projected(
-                    rows, arguments.whole("n_components", count), seed, dtype, job
-                )
+                values = self._embedding.projected(rows, count, seed, dtype, job)
         return self._contained(values, rows.index, lambda: self._names(count, None))
 
     def fit_transform(self, X: TableLike, y: Any = None, **options: Any) -> Array | pd.DataFrame:
@@ -418,6 +419,41 @@ class MixedMetric(Transformer, Saveable):
         (3, 2)
         """
         return self.fit(X, y).transform(**options)
+
+    def explained_variance_ratio(self, n_components: int) -> Floats:
+        """Each leading principal axis's share of the variance of the fitted rows' vectors.
+
+        Parameters
+        ----------
+        n_components : int
+
+        Returns
+        -------
+        ndarray of shape (n_components,)
+            Falling. Its sum is the share of the mean distance that so many axes keep.
+
+        Examples
+        --------
+        >>> metric = mixdist.MixedMetric().fit({"plan": ["free", "free", "paid"]})
+        >>> metric.explained_variance_ratio(2).round(3)
+        array([1., 0.])
+        """
+        self._require_fit()
+        with self._running("principal axes") as job:
+            count = arguments.whole("n_components", n_components)
+            return self._embedding.variance_ratios(count, job)
+
+    def _learn_axes(self) -> None:
+        """Finds the axes that a copy without rows will need."""
+        wanted = self.n_components
+        if wanted is None and self.projection == "auto" and not self._fitted.axes:
+            wanted = embedding.FEW_COMPONENTS
+        if wanted is None or self._fitted.rows is None or self.projection == "random":
+            return
+        count = arguments.whole("n_components", wanted)
+        if self.projection == "principal" or count <= embedding.FEW_COMPONENTS:
+            with self._running("principal axes") as job:
+                self._embedding.principal_axes(count, job)
 
     def _preserved_dtypes(self) -> list[str]:
         return ["float32"]
@@ -558,6 +594,8 @@ class MixedMetric(Transformer, Saveable):
         """
         if arguments.flag("include_rows", include_rows):
             self._fitted.own_rows("save it without include_rows")
+        else:
+            self._learn_axes()
         self._write(path, bool(include_rows))
 
     def _without_rows(self) -> MixedMetric:
@@ -586,6 +624,15 @@ def running_as(metric: MixedMetric, title: str) -> AbstractContextManager[_core.
 def adopt(metric: MixedMetric, fitted: FittedMetric) -> MixedMetric:
     """Gives `metric` a fit that was made elsewhere, and returns it."""
     return metric._adopt(fitted)
+
+
+def learn_axes(metric: MixedMetric, sample: Callable[[], Floats]) -> None:
+    """Gives a metric without rows the principal axes that its `n_components` asks for."""
+    count, fitted = metric.n_components, fitted_of(metric)
+    if count is not None and metric.projection != "random":
+        cells = sample()
+        adopt(metric, fitted.with_rows(Rows(cells, pd.RangeIndex(cells.shape[1]))))._learn_axes()
+        adopt(metric, fitted_of(metric).without_rows())
 
 
 def without_rows(metric: MixedMetric) -> MixedMetric:

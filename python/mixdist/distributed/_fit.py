@@ -14,7 +14,7 @@ import pandas as pd
 
 from .. import _core
 from .._metric.fitted import FittedMetric
-from .._metric.mixed_metric import MixedMetric, adopt, running_as, settings_of
+from .._metric.mixed_metric import MixedMetric, adopt, learn_axes, running_as, settings_of
 from .._metric.weights import weighted
 from .._schema import overrides
 from .._schema.fitting import fit_schema
@@ -97,7 +97,8 @@ def fit(metric: MixedMetric, frame: Any) -> MixedMetric:
         cells.gaps().any() for column in schema.columns for cells, _ in by_column[column.position]
     ):
         filled = np.sum(over_partitions(_filled_counts, schema), axis=0)
-    return adopt(metric, FittedMetric.of(schema, settings, filled))
+    learn_axes(adopt(metric, FittedMetric.of(schema, settings, filled)), lambda: sample()[0])
+    return metric
 
 
 def _summarize(partition: pd.DataFrame, kinds: list[str | None]) -> tuple[int, list[Summary]]:
