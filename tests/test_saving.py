@@ -185,3 +185,51 @@ def test_a_failed_save_leaves_the_old_file_whole(path, monkeypatch):
 def test_a_generator_as_seed_does_not_change_the_loaded_projection(path):
     metric = equal(B, random_state=np.random.default_rng(3), n_components=4)
     assert_array_equal(reloaded(metric, path).transform(B), metric.transform())
+
+
+@pytest.mark.parametrize("kind", [KPrototypes, mixdist.KAMILA])
+def test_a_pickled_clusterer_holds_no_training_row(blobs, kind):
+    table = blobs.set_axis([f"patient {number}" for number in range(400)])
+    metric = MixedMetric().fit(table)
+    model = kind(2, metric=metric, n_init=1).fit(table)
+    content = pickle.dumps(model)
+    assert b"patient" not in content and table["num_0"].to_numpy()[:3].tobytes() not in content
+    assert_array_equal(pickle.loads(content).predict(table), model.labels_)
+    assert model.metric is metric and b"patient" in pickle.dumps(metric)
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.Index([2**60 + 1, None, 3], dtype="Int64", name="key"),
+        pd.Index([2**60 + 1, 0.5, 3], dtype=object),
+        pd.Index(["a", None, 3], dtype=object),
+        pd.Index([True, None, False], dtype="boolean"),
+        pd.CategoricalIndex(["b", None, "a"], categories=["b", "a", "z"], ordered=True),
+        pd.period_range("2020-01", periods=3, freq="M"),
+        pd.MultiIndex.from_arrays([pd.array([2**60 + 1, None, 3], "Int64"), list("abc")]),
+    ],
+    ids=lambda index: str(index.dtype),
+)
+def test_index_labels_come_back_unchanged(index, path):
+    loaded = reloaded(equal(B.set_axis(index)), path, include_rows=True)
+    pd.testing.assert_index_equal(loaded.index().similar(B[:1], 3).index, index, exact=True)
+
+
+@pytest.mark.parametrize("labels", [[np.nan, "c"], [np.nan, 1.5], [None, "c"]], ids=str)
+def test_a_missing_column_label_comes_back(labels, path):
+    table = B.set_axis(pd.Index(labels, dtype=object if None in labels else None), axis=1)
+    loaded = reloaded(equal(table), path)
+    assert_array_equal(loaded.pairwise(table.iloc[:, ::-1]), equal(B).pairwise())
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs a FIFO")
+def test_a_special_or_read_only_file_is_not_replaced(path):
+    pipe = path.with_name("pipe")
+    os.mkfifo(pipe)
+    path.write_text("kept")
+    path.chmod(0o444)
+    for target, message in ((pipe, "regular file"), (path, "read-only")):
+        with pytest.raises(OSError, match=message):
+            equal(B).save(target)
+    assert pipe.is_fifo() and path.read_text() == "kept" and len(list(path.parent.iterdir())) == 2

@@ -28,6 +28,13 @@ class Saveable(Estimator):
         """A copy that holds no fitted rows, or the estimator itself if it holds none."""
         return self
 
+    def __getstate__(self) -> dict[str, Any]:
+        # A fitted metric that was passed in would take every one of its rows into the pickle.
+        return {
+            name: value._without_rows() if isinstance(value, Saveable) else value
+            for name, value in self.__dict__.items()
+        }
+
     def save(self, path: Path) -> None:
         """Write a file for `mixdist.load`. It holds no training rows.
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import os
 import shutil
@@ -31,6 +32,7 @@ def write(path: Any, model: Saved) -> None:
     # Beside the target, so that the rename is atomic and a failure leaves the old file whole.
     draft = target.with_name(f".{uuid.uuid4().hex}.part")
     try:
+        _require_replaceable(target)
         with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)
@@ -40,6 +42,16 @@ def write(path: Any, model: Saved) -> None:
         raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _require_replaceable(target: Path) -> None:
+    """A rename asks only the folder, so it would replace what may not be written to."""
+    if target.is_dir():
+        raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
+    if target.exists() and not target.is_file():
+        raise OSError(errno.EINVAL, "Not a regular file")
+    if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
+        raise OSError(errno.EACCES, "The file is read-only")
 
 
 def _pack(file: IO[bytes], document: dict[str, Any], writer: codec.Writer) -> None:

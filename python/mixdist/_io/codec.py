@@ -20,6 +20,11 @@ from .._utils.messages import brief
 from .saved import Saved
 
 _ARRAY_KINDS = "biufmM"
+_NULLABLE = {
+    "boolean": "bool",
+    **{name: name.lower() for name in ("Float32", "Float64")},
+    **{f"{k}{bits}": f"{k.lower()}{bits}" for k in ("Int", "UInt") for bits in (8, 16, 32, 64)},
+}
 
 
 def _zone_name(zone: datetime.tzinfo) -> str | float:
@@ -34,6 +39,13 @@ def _zone(name: str | float) -> datetime.tzinfo | None:
         if isinstance(name, str)
         else datetime.timezone(datetime.timedelta(seconds=name))
     )
+
+
+def _held(values: pd.Index[Any] | pd.Series[Any]) -> Any:
+    """The values in a form that loses none: as a float, a large integer would be rounded."""
+    if isinstance(values.dtype, pd.CategoricalDtype) or str(values.dtype) in _NULLABLE:
+        return values.array
+    return values.to_numpy(None if isinstance(values.dtype, np.dtype) else object)
 
 
 class Writer:
@@ -67,15 +79,17 @@ class Writer:
         if isinstance(value, pd.MultiIndex):
             return "multi_index", [value.get_level_values(level) for level in range(value.nlevels)]
         if isinstance(value, pd.Index):
-            return "index", [value.to_numpy(), value.name]
+            return "index", [_held(value), value.name]
         if isinstance(value, pd.Series):
-            return "series", [value.to_numpy(), value.index, value.name]
+            return "series", [_held(value), value.index, value.name]
         if isinstance(value, pd.DataFrame):
-            return "frame", [
-                [column.to_numpy() for _, column in value.items()],
-                value.index,
-                value.columns,
-            ]
+            columns = [_held(column) for _, column in value.items()]
+            return "frame", [columns, value.index, value.columns]
+        if isinstance(value, pd.Categorical):
+            return "categorical", [value.codes, value.categories, bool(value.ordered)]
+        if isinstance(value, pd.api.extensions.ExtensionArray) and str(value.dtype) in _NULLABLE:
+            gaps = np.asarray(value.isna())
+            return "nullable", [np.array(value[~gaps].tolist(), _NULLABLE[str(value.dtype)]), gaps]
         if isinstance(value, Mapping):
             return "mapping", [[key, item] for key, item in value.items()]
         if isinstance(value, (tuple, set, frozenset)):
@@ -129,15 +143,27 @@ def _dtype(name: str) -> np.dtype[Any]:
     return np.dtype(name)
 
 
+def _nullable(values: Array, gaps: Array) -> Any:
+    filled = np.zeros(len(gaps), values.dtype)
+    filled[~gaps] = values
+    kind = {"b": pd.arrays.BooleanArray, "f": pd.arrays.FloatingArray}
+    return kind.get(values.dtype.kind, pd.arrays.IntegerArray)(filled, gaps)
+
+
+def _index(values: Any, name: Any) -> Any:
+    if values.dtype != object:
+        return pd.Index(values, name=name)
+    index = pd.Index(values.tolist(), name=name, tupleize_cols=False)
+    # Inference would round integers that stand beside floats, and turn None into NaN.
+    changed = index.dtype.kind == "f" or any(value is None or value is pd.NA for value in values)
+    return pd.Index(values, dtype=object, name=name) if changed else index
+
+
 _BUILDERS: dict[str, Callable[[Any], Any]] = {
     "objects": lambda parts: as_objects(parts[1]).reshape(parts[0]),
     "range_index": lambda parts: pd.RangeIndex(parts[0], parts[1], parts[2], name=parts[3]),
     "multi_index": pd.MultiIndex.from_arrays,
-    "index": lambda parts: pd.Index(
-        parts[0].tolist() if parts[0].dtype == object else parts[0],
-        name=parts[1],
-        tupleize_cols=False,
-    ),
+    "index": lambda parts: _index(*parts),
     "series": lambda parts: pd.Series(parts[0], index=parts[1], name=parts[2]),
     "frame": lambda parts: (
         pd.DataFrame(dict(enumerate(parts[0])))
@@ -155,7 +181,10 @@ _BUILDERS: dict[str, Callable[[Any], Any]] = {
     "moment": lambda parts: _moment(*parts),
     "zone": _zone,
     "bytes": base64.b64decode,
-    "float": float,
+    # NaN equals only itself, so as a label it must be the one that pandas hands out.
+    "float": lambda text: np.nan if text == "nan" else float(text),
+    "categorical": lambda parts: pd.Categorical.from_codes(*parts),
+    "nullable": lambda parts: _nullable(*parts),
     "decimal": Decimal,
     "uuid": uuid.UUID,
     "generator": lambda _: None,
