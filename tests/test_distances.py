@@ -21,13 +21,12 @@ def test_numbers_out_of_range_are_not_clipped():
     assert_allclose(equal(B).pairwise([[1000, "b"]], B), [[50.5, 50.25, 49.5]])
 
 
-@pytest.mark.parametrize("missing", ["skip", "expected"])
-def test_both_rules_for_gaps_follow_the_formula(gappy, missing):
+@pytest.mark.parametrize("missing", ["skip", "expected", "match"])
+def test_every_rule_for_gaps_follows_the_formula(gappy, missing):
     table = gappy[:40].assign(flag=pd.array([True, False, None, False] * 10, dtype="boolean"))
     metric = MixedMetric(missing=missing, kinds={"flag": "asymmetric"}).fit(table)
-    expected = oracle.gower(
-        table, table, table, metric.column_report()["kind"], metric.weights_, missing
-    )
+    kinds = metric.column_report()["kind"]
+    expected = oracle.gower(table, table, table, kinds, metric.weights_, missing, by_share=True)
     assert_allclose(metric.pairwise(table, table.copy()), expected, atol=1e-14)
     np.fill_diagonal(expected, 0)
     assert_allclose(metric.pairwise(), expected, atol=1e-14)

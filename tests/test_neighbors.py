@@ -87,7 +87,7 @@ def test_queries_leave_no_trace_in_the_index():
     index = equal(B).index([[0, "P"]])
     assert index.kneighbors([[0, "Q"], [0, "R"], [0, "P"]], 1)[0].tolist() == [[0.5], [0.5], [0]]
     assert index.kneighbors([[0, "P"], [0, "R"]], 1)[0].tolist() == [[0], [0.5]]
-    assert index._index.rows.unseen == {1: {"P": 2}}
+    assert index._index.rows.unseen[1].in_order() == ["P"]
 
 
 def test_a_radius_includes_the_neighbour_at_that_distance(gappy):

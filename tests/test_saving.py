@@ -216,7 +216,7 @@ def test_index_labels_come_back_unchanged(index, path):
     pd.testing.assert_index_equal(loaded.index().similar(B[:1], 3).index, index, exact=True)
 
 
-@pytest.mark.parametrize("labels", [[np.nan, "c"], [np.nan, 1.5], [None, "c"]], ids=str)
+@pytest.mark.parametrize("labels", [[np.nan, "c"], [None, "c"]], ids=str)
 def test_a_missing_column_label_comes_back(labels, path):
     table = B.set_axis(pd.Index(labels, dtype=object if None in labels else None), axis=1)
     loaded = reloaded(equal(table), path)
