@@ -65,7 +65,7 @@ class Searcher:
         metric: Metric,
         reference: Floats,
         eligible: Mask | None,
-        match_on: Sequence[int | tuple[int, float]],
+        match_on: Sequence[tuple[int, float]],
     ) -> Self: ...
     def build(self, job: Job) -> None: ...
     def nearest(

@@ -39,12 +39,6 @@ fn within(py: Python<'_>, found: Ragged) -> Within<'_> {
     )
 }
 
-#[derive(FromPyObject)]
-enum Gate {
-    Caliper(usize, f64),
-    Equal(usize),
-}
-
 /// An index, and the array that it borrows.
 #[pyclass(frozen, module = "mixdist._core")]
 pub struct Searcher {
@@ -78,18 +72,10 @@ impl Searcher {
         metric: &Metric,
         reference: Cells,
         eligible: Option<PyReadonlyArray1<bool>>,
-        match_on: Vec<Gate>,
+        match_on: Vec<(usize, f64)>,
     ) -> PyResult<Self> {
         let eligible = eligible.as_ref().map(|marks| marks.as_slice()).transpose()?;
-        let calipers = match_on.into_iter().map(|gate| match gate {
-            Gate::Caliper(slot, caliper) => (slot, caliper),
-            Gate::Equal(slot) => (slot, 0.0),
-        });
-        let index = Index::among(
-            &metric.0.matching(&calipers.collect::<Vec<_>>())?,
-            table(&reference)?,
-            eligible,
-        )?;
+        let index = Index::among(&metric.0.matching(&match_on)?, table(&reference)?, eligible)?;
         Ok(Self { index: Detached::of(index), reference: Bound::clone(&reference).unbind() })
     }
 

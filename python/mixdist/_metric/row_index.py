@@ -71,7 +71,7 @@ class RowIndex:
         slots = () if match_on is None else self._matched_slots(match_on)
         if slots not in self._searchers:
             self._searchers[slots] = _core.Searcher(
-                self.metric.core, self.rows.cells, self.eligible, slots
+                self.metric.core, self.rows.cells, self.eligible, [(slot, 0.0) for slot in slots]
             )
         return self._searchers[slots]
 
