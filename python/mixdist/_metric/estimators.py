@@ -9,8 +9,10 @@ from .._base import Saveable
 from .._io.saved import require_sound
 from .._schema.schema import Rows
 from .._schema.state import rows_from_state, schema_from_state, state_of_rows, state_of_schema
+from .._table.frames import as_frame
 from .._typing import Path, TableLike
 from .._utils import arguments
+from .drift import warn_of_drift
 from .fitted import FittedMetric
 from .mixed_metric import MixedMetric, fitted_for, fitted_of, without_rows
 from .row_index import RowIndex
@@ -41,8 +43,12 @@ class MetricEstimator(Saveable):
         return rows
 
     def _encoded(self, X: TableLike) -> Rows:
+        """New rows, with a warning if most of them are unlike the fitted ones in a column."""
         self._require_fit()
-        return self._fitted.schema.encode(X, owner=type(self).__name__)
+        schema, frame = self._fitted.schema, as_frame(X)
+        rows = schema.encode(frame, owner=type(self).__name__)
+        warn_of_drift(schema, frame, rows)
+        return rows
 
     def _state(self) -> dict[str, Any]:
         schema = state_of_schema(self._fitted.schema)

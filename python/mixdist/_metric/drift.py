@@ -1,0 +1,80 @@
+"""How a new table differs from the fitted one."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._schema.columns import Column, NewLevels
+from .._schema.schema import Rows, Schema
+from .._table.frames import Frame
+from .._typing import Floats, Mask
+from .._utils.messages import listing, warn
+
+_LEAST_BATCH = 50
+# A large batch is counted only in columns where a quarter of these rows look strange. Steps of the
+# golden ratio spread them evenly, and fall in with no period of the table.
+_PROBES = np.sort(np.arange(256) * (5**0.5 - 1) / 2 % 1)
+
+
+def warn_of_drift(schema: Schema, frame: Frame, rows: Rows) -> None:
+    """Names the columns in which most of a batch is unseen or out of range."""
+    if len(rows) < _LEAST_BATCH:
+        return
+    drifted = []
+    for slot in _suspects(schema, rows):
+        column = schema.columns[slot]
+        cells = _unclipped(schema, slot, frame, rows)
+        strange = _unseen(column, cells) | _out_of_range(column, cells)
+        if 2 * np.count_nonzero(strange) > len(rows):
+            drifted.append(column.label)
+    if drifted:
+        warn(
+            f"in column {listing(drifted)}, over half of these rows have a level that was not seen "
+            "at fit or a value outside the fitted range. Check for a change of units or spelling; "
+            "metric_.drift(X) gives the shares"
+        )
+
+
+def _suspects(schema: Schema, rows: Rows) -> list[int]:
+    probes = rows.cells
+    if len(rows) > len(_PROBES):
+        probes = probes[:, (_PROBES * len(rows)).astype(np.intp)]
+    return [
+        slot
+        for slot, (column, cells) in enumerate(zip(schema.columns, probes))
+        if column.weight > 0 and 4 * np.count_nonzero(_maybe_strange(column, cells)) > len(cells)
+    ]
+
+
+def _maybe_strange(column: Column, cells: Floats) -> Mask:
+    if column.winsorised:
+        return (cells <= column.low) | (cells >= column.high)
+    return _unseen(column, cells) | _out_of_range(column, cells)
+
+
+def _unclipped(schema: Schema, slot: int, frame: Frame, rows: Rows) -> Floats:
+    """One column's cells. Encoding hides how far a winsorised one strays, so it is read again."""
+    column, cells = schema.columns[slot], rows.cells[slot]
+    if column.winsorised:
+        [position], cells = schema.header.locate(frame.header, [column.position]), cells.copy()
+        # The vast range admits any number that clipping would have admitted.
+        unbounded = replace(column, winsorised=False, range=np.inf)
+        with frame.naming(position):
+            unbounded.encode(frame.cells(position), cells, NewLevels())
+    result: Floats = cells
+    return result
+
+
+def _unseen(column: Column, cells: Floats) -> Mask:
+    if column.kind == "numeric":
+        return np.zeros(len(cells), dtype=bool)
+    # A new number among an ordinal's levels is placed between two of them.
+    return cells > np.floor(cells) if column.ordered else cells >= len(column.levels)
+
+
+def _out_of_range(column: Column, cells: Floats) -> Mask:
+    if not column.ordered:
+        return np.zeros(len(cells), dtype=bool)
+    return (cells < column.low) | (cells > column.high)
