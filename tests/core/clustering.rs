@@ -145,7 +145,7 @@ proptest! {
     }
 
     #[test]
-    fn the_silhouette_is_that_of_the_matrix(case in cases(500, true), clusters in 2..12_i64) {
+    fn the_silhouette_is_that_of_the_matrix(case in cases(700, true), clusters in 2..12_i64) {
         let cells = case.fitted_rows();
         let metric = case.metric(&cells);
         let mut random = random(case.seed);
