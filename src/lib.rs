@@ -19,6 +19,7 @@
 pub mod cluster;
 pub mod embedding;
 mod error;
+pub mod hierarchy;
 mod kernel;
 pub mod memory;
 mod metric;

@@ -18,6 +18,8 @@ pub(crate) struct Distinct {
     pub groups: Vec<u32>,
     /// The number of rows in each group.
     pub sizes: Vec<u32>,
+    /// A hash of each group's keys. Ties in `hierarchy` fall by it.
+    pub hashes: Vec<u64>,
 }
 
 /// One bit pattern for all gaps, and one for both zeros.
@@ -88,7 +90,8 @@ impl Distinct {
             }
             Ok(())
         })?;
-        Ok(Self { cells, groups, sizes })
+        let hashes = memory::collect(firsts.iter().map(|&first| hashes[first as usize]))?;
+        Ok(Self { cells, groups, sizes, hashes })
     }
 
     /// One row per group.

@@ -1,0 +1,138 @@
+//! Fresh lists of candidates: from the tree at the start, and later by measuring every cluster.
+
+use super::candidates::{Candidate, Candidates};
+use super::clusters::Clusters;
+use super::totals::{self, Adder, Points, TARGETS_PER_CALL};
+use crate::hierarchy::NOTHING_IN_COMMON;
+use crate::neighbors::Index;
+use crate::runtime::chunks;
+use crate::tree::{Collector, Hit, Nearest, Queries};
+use crate::{Metric, Result, Runtime, Table, memory};
+
+/// The length of a point's first list.
+const FIRST: usize = 20;
+/// That of a later one, times the root of the cluster's points, as a large one is dear to scan for.
+const LATER: f64 = 48.0;
+
+/// A candidate whose distance from `owner` is known.
+fn measured(owner: u32, cluster: u32, distance: f64, total: f64, clusters: &Clusters) -> Candidate {
+    let summed = [owner, cluster].map(|at| clusters.points(at).len() as u32);
+    Candidate { cluster, bound: distance, total, summed }
+}
+
+/// Each point's nearest points in `table`. Copies can only put two points further apart.
+pub fn first_lists(
+    clusters: &Clusters,
+    metric: &Metric,
+    table: Table,
+    runtime: &Runtime,
+) -> Result<Vec<Candidates>> {
+    let criterion = clusters.criterion;
+    let start = |point| {
+        let mut nearest = Nearest::new(FIRST);
+        nearest.restart(point, NOTHING_IN_COMMON);
+        nearest
+    };
+    let finish = |point, mut nearest: Nearest| {
+        let (hits, own) = (nearest.sorted(), clusters.mass(point));
+        let list = memory::collect(hits.iter().map(|hit| {
+            let theirs = clusters.mass(hit.row);
+            let total = criterion.add(0.0, hit.distance, own.rows * theirs.rows);
+            measured(point, hit.row, criterion.distance(total, own, theirs), total, clusters)
+        }))?;
+        let floor = hits.get(FIRST - 1).map_or(NOTHING_IN_COMMON, |hit| hit.distance);
+        Ok(Candidates { list, floor })
+    };
+    Index::new(metric, table)?.collect(Queries::own(table), start, finish, runtime)
+}
+
+/// A list for each cluster that is `due`, from among `all`.
+pub fn new_lists(
+    due: &[u32],
+    all: &[u32],
+    clusters: &Clusters,
+    points: &Points,
+    runtime: &Runtime,
+) -> Result<impl Iterator<Item = Candidates> + use<>> {
+    let sources = memory::collect(due.iter().map(|&at| clusters.points(at)))?;
+    let targets = memory::collect(all.iter().map(|&at| clusters.points(at)))?;
+    let masses = memory::collect(all.iter().map(|&at| clusters.mass(at)))?;
+    let lists = runtime.map(totals::calls(&sources)?, |call| {
+        let mut shortlists: Vec<_> =
+            due[call.clone()].iter().map(|&owner| Shortlist::new(owner, clusters)).collect();
+        let mut adder = Adder::new(points);
+        let mut distances = [0.0; TARGETS_PER_CALL];
+        for span in chunks(all.len(), TARGETS_PER_CALL) {
+            let (numbers, targets) = (&all[span.clone()], &targets[span.clone()]);
+            let large: Vec<_> =
+                (0..span.len()).filter(|&at| adder.is_large(targets[at].len())).collect();
+            let totals = adder.totals(&sources[call.clone()], targets, runtime)?;
+            for (shortlist, totals) in shortlists.iter_mut().zip(totals.chunks_exact(span.len())) {
+                let own = clusters.mass(shortlist.owner);
+                let theirs = totals.iter().zip(&masses[span.clone()]);
+                for (distance, (&total, &mass)) in distances.iter_mut().zip(theirs) {
+                    *distance = clusters.criterion.distance(total, own, mass);
+                }
+                for &at in &large {
+                    shortlist
+                        .keep(numbers[at], std::mem::replace(&mut distances[at], f64::INFINITY));
+                }
+                for (&other, &distance) in numbers.iter().zip(&distances) {
+                    shortlist.offer(other, distance);
+                }
+            }
+        }
+        shortlists
+            .into_iter()
+            .map(|shortlist| shortlist.finish(clusters))
+            .collect::<Result<Vec<_>>>()
+    })?;
+    Ok(lists.into_iter().flatten())
+}
+
+/// The clusters nearest to one, and the large ones however far: their totals are free now, and
+/// dear once they have absorbed a candidate.
+///
+/// A hit's row counts on from the owner's number. Otherwise, among ties, all would list the same few.
+struct Shortlist {
+    owner: u32,
+    room: usize,
+    nearest: Nearest,
+    large: Vec<Hit>,
+}
+
+impl Shortlist {
+    fn new(owner: u32, clusters: &Clusters) -> Self {
+        let room = (LATER * (clusters.points(owner).len() as f64).sqrt()) as usize;
+        Self { owner, room, nearest: Nearest::new(room), large: Vec::new() }
+    }
+
+    fn hit(&self, other: u32, distance: f64) -> Option<Hit> {
+        Some(Hit { distance, row: other.wrapping_sub(self.owner).checked_sub(1)? })
+    }
+
+    fn keep(&mut self, other: u32, distance: f64) {
+        self.large.extend(self.hit(other, distance));
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, other: u32, distance: f64) {
+        if distance <= self.nearest.limit().distance
+            && let Some(hit) = self.hit(other, distance)
+        {
+            self.nearest.offer(hit);
+        }
+    }
+
+    fn finish(mut self, clusters: &Clusters) -> Result<Candidates> {
+        let (owner, hits) = (self.owner, self.nearest.sorted());
+        let list = memory::collect(hits.iter().chain(&self.large).map(|hit| {
+            let other = owner.wrapping_add(hit.row + 1);
+            let total =
+                clusters.criterion.total(hit.distance, clusters.mass(owner), clusters.mass(other));
+            measured(owner, other, hit.distance, total, clusters)
+        }))?;
+        let floor = hits.get(self.room - 1).map_or(f64::INFINITY, |hit| hit.distance);
+        Ok(Candidates { list, floor })
+    }
+}

@@ -1,0 +1,16 @@
+//! Clusterings that are trees: agglomerative linkage, HDBSCAN, and groups of close rows.
+//!
+//! None holds a matrix of all pairs. Each starts from the distinct rows, in an order that follows
+//! from their cells alone, so ties are broken alike however the table is sorted.
+
+mod dendrogram;
+mod distinct;
+mod linkage;
+mod sets;
+mod spanning;
+
+pub use dendrogram::cut;
+pub use linkage::{Method, linkage};
+
+/// The distance that stands in for that of two rows with no column in common.
+const NOTHING_IN_COMMON: f64 = 1.0;
