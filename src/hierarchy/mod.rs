@@ -3,14 +3,20 @@
 //! None holds a matrix of all pairs. Each starts from the distinct rows, in an order that follows
 //! from their cells alone, so ties are broken alike however the table is sorted.
 
+mod condensed;
 mod dendrogram;
 mod distinct;
+mod hdbscan;
 mod linkage;
+mod selection;
 mod sets;
 mod spanning;
+mod ties;
 
 pub use dendrogram::cut;
+pub use hdbscan::{DensityClusters, Hdbscan};
 pub use linkage::{Method, linkage};
+pub use selection::Selection;
 
 /// The distance that stands in for that of two rows with no column in common.
 const NOTHING_IN_COMMON: f64 = 1.0;
