@@ -6,6 +6,7 @@
 mod condensed;
 mod dendrogram;
 mod distinct;
+mod groups;
 mod hdbscan;
 mod linkage;
 mod selection;
@@ -14,6 +15,7 @@ mod spanning;
 mod ties;
 
 pub use dendrogram::cut;
+pub use groups::groups_within;
 pub use hdbscan::{DensityClusters, Hdbscan};
 pub use linkage::{Method, linkage};
 pub use selection::Selection;

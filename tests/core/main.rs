@@ -3,5 +3,6 @@
 mod clustering;
 mod distances;
 mod embedding;
+mod hierarchy;
 mod neighbors;
 mod support;
