@@ -1,6 +1,7 @@
 """Distances, exact neighbours, a Euclidean embedding and clustering for mixed tables."""
 
 from . import distributed, plot
+from ._cluster.hierarchy import AgglomerativeClustering, linkage
 from ._cluster.kamila import KAMILA
 from ._cluster.kmeans import WeightedKMeans, wkmean
 from ._cluster.kprototypes import KPrototypes
@@ -19,6 +20,7 @@ from .exceptions import NotFittedError, TableWarning
 
 __all__ = [
     "KAMILA",
+    "AgglomerativeClustering",
     "BallTree",
     "KChoice",
     "KPrototypes",
@@ -33,6 +35,7 @@ __all__ = [
     "distributed",
     "gower_matrix",
     "gower_topn",
+    "linkage",
     "load",
     "make_mixed_blobs",
     "plot",

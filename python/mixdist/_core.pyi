@@ -19,6 +19,8 @@ __all__ = [
     "__version__",
     "association",
     "cores",
+    "cut_linkage",
+    "duplicate_groups",
     "ensure_memory",
     "factorize",
     "factorize_text",
@@ -26,6 +28,8 @@ __all__ = [
     "fit_kamila",
     "fit_kmeans",
     "fit_kprototypes",
+    "hdbscan",
+    "linkage",
     "merge_nearest",
     "own_graph",
     "predict_clusters",
@@ -145,6 +149,12 @@ def fit_kamila(
     bandwidth: float | None,
     job: Job,
 ) -> dict[str, Any]: ...
+def duplicate_groups(searcher: Searcher, radius: float, job: Job) -> Integers: ...
+def linkage(metric: Metric, cells: Floats, method: str, job: Job) -> Floats: ...
+def cut_linkage(merges: Floats, n_clusters: int) -> Integers: ...
+def hdbscan(
+    metric: Metric, cells: Floats, eligible: Mask | None, settings: dict[str, Any], job: Job
+) -> tuple[Integers, Floats, Floats, Floats, NDArray[np.uint32]]: ...
 def predict_clusters(
     model: dict[str, Any], cells: Floats, cost: _Cost, job: Job
 ) -> tuple[Integers, Floats]: ...

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod embedding;
+mod hierarchy;
 mod job;
 mod levels;
 mod metric;
@@ -58,6 +59,7 @@ fn output<'py, T: Element>(
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     cluster::register(module)?;
     embedding::register(module)?;
+    hierarchy::register(module)?;
     job::register(module)?;
     levels::register(module)?;
     metric::register(module)?;
