@@ -1,6 +1,7 @@
 """Distances, exact neighbours, a Euclidean embedding and clustering for mixed tables."""
 
 from . import distributed, plot
+from ._cluster.density import HDBSCAN
 from ._cluster.hierarchy import AgglomerativeClustering, linkage
 from ._cluster.kamila import KAMILA
 from ._cluster.kmeans import WeightedKMeans, wkmean
@@ -19,6 +20,7 @@ from .datasets import make_mixed_blobs
 from .exceptions import NotFittedError, TableWarning
 
 __all__ = [
+    "HDBSCAN",
     "KAMILA",
     "AgglomerativeClustering",
     "BallTree",
