@@ -1,6 +1,7 @@
 """Pictures of a metric and of a clustering. Each function takes `ax=` and returns the Axes."""
 
 from ._clusters import clusters, silhouette
+from ._dendrogram import dendrogram
 from ._metric import column_shares, explanation
 
-__all__ = ["clusters", "column_shares", "explanation", "silhouette"]
+__all__ = ["clusters", "column_shares", "dendrogram", "explanation", "silhouette"]
