@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Union
 
 import numpy as np
@@ -14,6 +15,8 @@ from .._typing import Array, Floats, Mask
 
 _NANOSECONDS_PER_TICK = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 
+# Integers within this span are numbered by subtraction, with no hashing.
+_NARROW = 256
 # Times compare only on the same one.
 AXES = ("durations", "dates without a time zone", "dates with a time zone")
 
@@ -61,13 +64,26 @@ class Numbers:
     def take(self, rows: Array) -> Numbers:
         return Numbers(self.values[rows], None if self.masked is None else self.masked[rows])
 
+    def start_whole(self) -> bool:
+        """A quick look, which most columns of measurements fail."""
+        return self.whole or all(v != v or v.is_integer() for v in self.values[:8].tolist())
+
+    def are_whole(self) -> bool:
+        if self.whole or not self.start_whole():
+            return self.whole
+        observed = self.observed()
+        return bool(np.isfinite(observed).all() and (observed == np.trunc(observed)).all())
+
+    @cached_property
+    def ends(self) -> tuple[float, float]:
+        """The least and the greatest value, or zeros if there is none."""
+        observed = self.observed()
+        return (observed.min().item(), observed.max().item()) if len(observed) else (0, 0)
+
     def origin(self) -> int:
         """A value to count from where floats could not tell the integers apart."""
-        observed = self.observed() if self.whole else ()
-        if len(observed) == 0:
-            return 0
-        low, high = int(np.min(observed)), int(np.max(observed))
-        return low if max(-low, high) > 2**53 else 0
+        low, high = self.ends if self.whole else (0, 0)
+        return int(low) if max(-low, high) > 2**53 else 0
 
     def floats(self, origin: int = 0) -> Floats:
         if self.whole and origin:
@@ -85,7 +101,13 @@ class Numbers:
         return result
 
     def coded(self) -> Coded:
-        return _coded(self.values, self.gaps(), lambda distinct: distinct.tolist())
+        low, high = self.ends if self.whole else (0, _NARROW)
+        if high - low >= _NARROW:
+            return _coded(self.values, self.gaps(), lambda distinct: distinct.tolist())
+        codes = (self.values - self.values.dtype.type(low)).view(np.int64)
+        if self.masked is not None:
+            codes[self.masked] = -1
+        return Coded(codes, list(range(int(low), int(high) + 1))).used()
 
 
 @dataclass(frozen=True)
@@ -177,6 +199,11 @@ class Coded:
         renumbered = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
         levels = [self.levels[code] for code in np.flatnonzero(kept)]
         return replace(self, codes=renumbered[self.codes], levels=levels)
+
+    def rows_by_level(self, counts: Floats | None = None) -> Floats:
+        """`counts` says how many rows each cell stands for, if not one."""
+        shifted = np.add(self.codes, 1, dtype=np.intp)
+        return np.bincount(shifted, counts, len(self.levels) + 1)[1:].astype(np.float64)
 
     def error(self, code: int, problem: str) -> CellError:
         """About the first cell that holds a level."""

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from .._typing import Array
-from .cells import Cells, Coded, Numbers, Times
+from .cells import AXES, Cells, Coded, Numbers, Times
 
 Form = TypeVar("Form", Numbers, Times, Coded)
 _NUMBER = re.compile(
@@ -49,9 +49,16 @@ def plain(value: Any) -> Any:
             seconds=value.second,
             microseconds=value.microsecond,
         )
+    if isinstance(value, Decimal) and value.is_finite() and not _fits_a_float(value):
+        return value
     if isinstance(value, (Decimal, Real)) and not isinstance(value, Integral):
         return None if value != value else float(value)
     return value.item() if isinstance(value, np.generic) else value
+
+
+def _fits_a_float(value: Decimal) -> bool:
+    """Whether its float differs from that of every other such value."""
+    return value.adjusted() < 15 and Decimal(repr(float(value))) == value
 
 
 def _unless_nat(value: Any) -> Any:
@@ -85,6 +92,9 @@ def typed(cells: Coded) -> Cells:
 def parse_number(level: Any) -> int | float | None:
     if isinstance(level, (int, float)):
         return level
+    if isinstance(level, Decimal):
+        is_whole = 15 <= level.adjusted() < 300 and level == level.to_integral_value()
+        return int(level) if is_whole else float(level)
     match = _NUMBER.fullmatch(level) if isinstance(level, str) else None
     if match is None:
         return None
@@ -97,19 +107,20 @@ def as_numbers(cells: Coded) -> Numbers:
     for code, number in enumerate(numbers):
         if number is None or (isinstance(number, int) and number.bit_length() > 1023):
             raise cells.error(code, "is not a number")
-    return spread(Numbers(np.array(numbers, dtype=_exact_dtype(numbers))), cells.codes)
+    return spread(exact_numbers(numbers), cells.codes)
 
 
-def _exact_dtype(numbers: list[Any]) -> type:
+def exact_numbers(numbers: list[Any]) -> Numbers:
+    """As integers if 64 bits hold them all."""
     if all(isinstance(number, int) for number in numbers):
         low, high = min(numbers, default=0), max(numbers, default=0)
         for dtype in (np.int64, np.uint64):
             if np.iinfo(dtype).min <= low and high <= np.iinfo(dtype).max:
-                return dtype
-    return np.float64
+                return Numbers(np.array(numbers, dtype=dtype))
+    return Numbers(np.array(numbers, dtype=np.float64))
 
 
-def _parse_time(level: Any) -> Any:
+def parse_time(level: Any) -> Any:
     if isinstance(level, str) and ISO_DATE.fullmatch(level):
         with contextlib.suppress(ValueError):
             return pd.Timestamp(level)
@@ -121,10 +132,10 @@ def as_times(cells: Coded) -> Times:
     cells = cells.used() if cells.categorical else cells
     times: list[Any] = []
     for code, level in enumerate(cells.levels):
-        time = _parse_time(level)
+        time = parse_time(level)
         if not isinstance(time, (pd.Timestamp, pd.Timedelta)):
             raise cells.error(code, "is not a date or a duration")
-        if times and _time_axis(time) != _time_axis(times[0]):
+        if times and time_axis(time) != time_axis(times[0]):
             raise cells.error(code, f"cannot be compared with {times[0]!r} in the same column")
         times.append(time)
     if times and isinstance(times[0], pd.Timedelta):
@@ -133,8 +144,8 @@ def as_times(cells: Coded) -> Times:
     return spread(Times(instants, times[0].tzinfo if times else None), cells.codes)
 
 
-def _time_axis(time: Any) -> tuple[type, bool]:
-    return type(time), getattr(time, "tzinfo", None) is None
+def time_axis(time: pd.Timestamp | pd.Timedelta) -> str:
+    return AXES[0 if isinstance(time, pd.Timedelta) else 1 if time.tzinfo is None else 2]
 
 
 def spread(cells: Form, positions: Array) -> Form:
@@ -142,7 +153,8 @@ def spread(cells: Form, positions: Array) -> Form:
     if isinstance(cells, Coded):
         return replace(cells, codes=np.append(cells.codes, -1)[positions])
     if isinstance(cells, Numbers) and cells.whole:
-        gaps = np.append(cells.gaps(), True)[positions]
+        complete = cells.masked is None and positions.min(initial=0) >= 0
+        gaps = None if complete else np.append(cells.gaps(), True)[positions]
         return with_gaps(np.append(cells.values, np.zeros(1, cells.values.dtype))[positions], gaps)
     gap = np.array(["nan" if isinstance(cells, Numbers) else "NaT"], dtype=cells.values.dtype)
     return replace(cells, values=np.append(cells.values, gap)[positions])

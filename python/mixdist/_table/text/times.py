@@ -1,0 +1,227 @@
+"""Dates and times of day as text. Shapes suggest formats, and pandas parses by them."""
+
+from __future__ import annotations
+
+import datetime
+import functools
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ... import _core
+from ..._typing import Array, Floats, Mask
+from ..cells import Times, as_objects
+from .formats import ISO, Form, form_of, orders_of, tidy_names
+from .shapes import Shapes
+
+# The latest year that two digits stand for in `strptime`.
+_LAST_YEAR = 2068
+
+
+@dataclass(frozen=True)
+class TimeNotation:
+    # Formats of the date, or "" for times of day. Several if the column could not tell day from
+    # month because they were equal: a later value must then mean the same in each.
+    dates: tuple[str, ...] = (ISO,)
+    zoned: bool = False
+    # The latest year that two digits stand for.
+    last_year: int = _LAST_YEAR
+    # The whole format, with %-d for an unpadded field. Empty if the column was not text.
+    written: str = ""
+
+    @property
+    def from_text(self) -> bool:
+        return bool(self.written)
+
+    def pattern(self) -> str:
+        return self.written.replace("%-", "%")
+
+    def is_sound(self) -> bool:
+        return (
+            isinstance(self.dates, tuple)
+            and len(self.dates) > 0
+            and all(isinstance(text, str) for text in (*self.dates, self.written))
+            and isinstance(self.zoned, bool)
+            and self.last_year in range(1950, 2150)
+        )
+
+    def parse(self, texts: Shapes) -> Times:
+        """A time for each text, or a gap where it is none in this notation."""
+        first, *others = (self._parsed(texts, date) for date in self.dates)
+        for other in others:
+            first[first != other] = "NaT"
+        return Times(first, datetime.timezone.utc if self.zoned else None)
+
+    def _parsed(self, texts: Shapes, date: str) -> Array:
+        groups: dict[tuple[str, int], list[int]] = defaultdict(list)
+        for code, shape in enumerate(texts.shapes):
+            form = form_of(shape)
+            if form and form.zoned == self.zoned and date in orders_of(form.layout):
+                groups[form.clock, form.cut if form.clock else 0].append(code)
+        parts = []
+        for (clock, cut), codes in groups.items():
+            held = texts.holding(codes)
+            own = texts.cut(held, [slice(None)] * len(texts.shapes))
+            values = _instants(own, date, clock, cut) if date else self._durations(own, clock)
+            parts.append((held, values))
+        coarsest = np.dtype("M8[s]" if date else "m8[s]")
+        result = np.full(len(texts), "NaT", np.result_type(coarsest, *(v.dtype for _, v in parts)))
+        for held, values in parts:
+            result[held] = values
+        if date and "%d" not in date:
+            # Without a day, little but the year tells a month from a code or a fraction.
+            result[~np.isin(_years(result) // 100, (18, 19, 20, 21))] = "NaT"
+        return self._in_century(result) if "%y" in date else result
+
+    def _durations(self, texts: list[str], clock: str) -> Array:
+        if "%p" in clock:
+            return _since_midnight(texts, clock)
+        padding = "" if "%S" in clock else ":00"
+        spans = pd.to_timedelta([text + padding for text in texts], errors="coerce").to_numpy()
+        # Beside 1:02:03, 59:30 means minutes and seconds, so the column is not in one format.
+        is_other = (
+            bool(padding) and "%S" in self.written and (spans >= np.timedelta64(1, "D")).any()
+        )
+        return np.full_like(spans, "NaT") if is_other else spans
+
+    def _in_century(self, instants: Array) -> Array:
+        months = instants.astype("M8[M]")
+        shift = np.where(np.isnat(instants), 0, (self.last_year - _years(instants)) // 100)
+        moved: Array = months + 1200 * shift + (instants - months)
+        return moved
+
+    def write(self, values: pd.Series[Any]) -> pd.Series[Any]:
+        if not self.from_text:
+            return values.map(
+                lambda time: _filled_in("%H:%M:%S", time) if _is_span(time) else str(time)
+            )
+        return values.map(functools.partial(_filled_in, self.written))
+
+
+def _is_span(time: Any) -> bool:
+    return isinstance(time, pd.Timedelta)
+
+
+def _filled_in(written: str, time: Any) -> str:
+    if _is_span(time):
+        hours, time = time // pd.Timedelta(hours=1), pd.Timestamp(0) + time
+        written = written.replace("%H", f"{hours:02}").replace("%-H", str(hours))
+    elif time.tzinfo is not None:
+        time = time.tz_convert("UTC")
+
+    def field(found: re.Match[str]) -> str:
+        text: str = time.strftime("%" + found[2])
+        return str(int(text)) if found[1] else text
+
+    return re.sub(r"%(-?)([YymdbBHIMSfp])", field, written)
+
+
+def _years(instants: Array) -> Array:
+    years: Array = instants.astype("M8[Y]").astype(np.int64) + 1970
+    return years
+
+
+def _instants(texts: list[str], date: str, clock: str, cut: int) -> Array:
+    if date == ISO or not clock:
+        return _by_format(texts, date + clock)
+    # Apart, dates and times of day repeat, which spares most of the parsing.
+    days = _by_distinct([text[:cut] for text in texts], date)
+    instants: Array = days + _since_midnight([text[cut:] for text in texts], clock)
+    return instants
+
+
+def _since_midnight(texts: list[str], clock: str) -> Array:
+    spans: Array = _by_distinct(texts, clock) - np.datetime64("1900-01-01", "s")
+    return spans
+
+
+def _by_distinct(texts: list[str], format: str) -> Array:
+    codes, distinct = _core.factorize(as_objects(texts))
+    values: Array = _by_format(distinct, format)[codes]
+    return values
+
+
+def _by_format(texts: list[str], format: str) -> Array:
+    if "%b" in format:
+        texts = tidy_names("\n".join(texts)).split("\n")
+    found = pd.to_datetime(as_objects(texts), format=format, errors="coerce", utc=True, cache=False)
+    values: Array = found.tz_convert(None).to_numpy()
+    return values
+
+
+class TimeEvidence(NamedTuple):
+    notation: TimeNotation
+    times: Times
+    # The same texts with day and month the other way round, if that reads as many.
+    rival: Times | None
+
+
+def learn_times(texts: Shapes, rows_of_texts: Floats) -> TimeEvidence | None:
+    """The format that reads the most rows."""
+    rows = texts.rows(rows_of_texts)
+    forms = {code: form for code, shape in enumerate(texts.shapes) if (form := form_of(shape))}
+    totals: Counter[tuple[str, bool]] = Counter()
+    for code, form in forms.items():
+        totals[form.layout, form.zoned] += round(rows[code])
+    if not totals:
+        return None
+    layout, zoned = max(sorted(totals), key=totals.__getitem__)
+    own = [form for form in forms.values() if (form.layout, form.zoned) == (layout, zoned)]
+    readings = []
+    for date, rank in orders_of(layout).items():
+        notation = TimeNotation((date,), zoned, written=_written(date, own))
+        times = notation.parse(texts)
+        readings.append(((rows_of_texts[~times.gaps()].sum(), -rank), notation, times))
+    best = max(score for score, _, _ in readings)
+    (notation, times), *rivals = (reading[1:] for reading in readings if reading[0] == best)
+    if not best[0] or _are_seasons(notation, times):
+        return None
+    for _, rival in rivals:
+        if not np.array_equal(rival.values, times.values, equal_nan=True):
+            return TimeEvidence(notation, times, rival)
+    notation = replace(notation, dates=notation.dates + tuple(n.dates[0] for n, _ in rivals))
+    if "%y" in notation.dates[0]:
+        notation = replace(notation, last_year=_last_year(times.values[~times.gaps()]))
+        times = notation.parse(texts)
+    return TimeEvidence(notation, times, None)
+
+
+def in_any_format(texts: Shapes) -> Mask:
+    """Which texts are times, each in a format of its own."""
+    layouts = {(form.layout, form.zoned) for form in map(form_of, texts.shapes) if form}
+    found = np.zeros(len(texts), dtype=bool)
+    for layout, zoned in layouts:
+        for date in orders_of(layout):
+            found |= ~TimeNotation((date,), zoned).parse(texts).gaps()
+    return found
+
+
+def _are_seasons(notation: TimeNotation, times: Times) -> bool:
+    """Such as 2009-10 and 2010-11."""
+    if notation.dates[0] not in ("%Y-%m", "%Y/%m"):
+        return False
+    months = times.values[~times.gaps()]
+    return bool((months.astype("M8[M]").astype(int) % 12 == _years(months) % 100).all())
+
+
+def _last_year(instants: Array) -> int:
+    """Puts the turn from one century to the next where the column has no years."""
+    years = np.unique(_years(instants) % 100)
+    steps = np.diff(years, append=years[0] + 100)
+    widest = int(steps.argmax())
+    return int(1950 + (years[widest] - 50) % 100 + steps[widest] // 2)
+
+
+def _written(date: str, forms: list[Form]) -> str:
+    if any(form.short_day for form in forms):
+        date = date.replace("%d", "%-d").replace("%m", "%-m")
+    if any(form.long_month for form in forms):
+        date = date.replace("%b", "%B")
+    clock = max(sorted(form.clock for form in forms), key=len).replace("%z", "+00:00")
+    if any(form.short_hour for form in forms):
+        clock = clock.replace("%H", "%-H").replace("%I", "%-I")
+    return date + clock
