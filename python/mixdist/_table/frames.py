@@ -16,7 +16,7 @@ from .. import _core
 from .._typing import Array
 from .._utils.messages import brief, listing
 from .cells import CellError, Cells, Coded, Numbers, Times, as_objects
-from .reading import read, unwrapped
+from .reading import read, take, unwrapped
 
 _COLUMN_TYPES = (
     list,
@@ -35,6 +35,11 @@ class Header:
 
     labels: list[Hashable]
     labelled: bool
+
+    def __post_init__(self) -> None:
+        # NaN equals nothing, so it is found in a list or a dict only as the very same object.
+        labels = [np.nan if isinstance(own, float) and own != own else own for own in self.labels]
+        object.__setattr__(self, "labels", labels)
 
     @cached_property
     def positions(self) -> dict[Hashable, int]:
@@ -78,6 +83,8 @@ class Frame:
     column: Callable[[int], Any]
     # False where the cells only summarise a table, so that no error can point at a row.
     rows_are_real: bool = True
+    # Labels of the columns that the container knows to be a pandas index.
+    saved_index: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.index)
@@ -95,11 +102,11 @@ class Frame:
         return column if isinstance(column, (Numbers, Times, Coded)) else read(column)
 
     def take(self, rows: Array) -> Frame:
-        def column(position: int) -> Any:
-            whole = self.column(position)
-            return whole.take(rows) if hasattr(whole, "take") else whole[rows]
-
-        return replace(self, index=self.index.take(rows), column=column)
+        return replace(
+            self,
+            index=self.index.take(rows),
+            column=lambda position: take(self.column(position), rows),
+        )
 
     @contextmanager
     def naming(self, position: int) -> Iterator[None]:
@@ -151,11 +158,7 @@ def _as_frame(table: Any) -> Frame:
         return _from_list(table)
     library = library_of(table)
     if library == "pyarrow" and hasattr(table, "column_names"):
-        return _from_columns(
-            table.column_names,
-            len(table),
-            lambda position: _from_arrow(table.column(position)),
-        )
+        return _from_arrow(table)
     if library in ("polars", "narwhals"):
         import narwhals as nw
 
@@ -174,6 +177,10 @@ def _as_frame(table: Any) -> Frame:
         raise TypeError(
             "a Dask frame goes to the functions of mixdist.distributed, or through .compute() first"
         )
+    if hasattr(table, "__arrow_c_stream__"):
+        import pyarrow as pa
+
+        return _from_arrow(pa.table(table))
     if hasattr(table, "__array__"):
         return _from_array(table if isinstance(table, np.ma.MaskedArray) else np.asarray(table))
     raise TypeError(
@@ -190,7 +197,8 @@ def is_bare_row(value: Any) -> bool:
 
 
 def library_of(value: object) -> str:
-    return type(value).__module__.partition(".")[0]
+    # Until 2025, Dask's frames lived in the package dask_expr.
+    return type(value).__module__.partition(".")[0].removesuffix("_expr")
 
 
 def _from_pandas(table: pd.DataFrame) -> Frame:
@@ -204,10 +212,11 @@ def _from_pandas(table: pd.DataFrame) -> Frame:
     return Frame(Header(labels, labelled=True), table.index, column)
 
 
-def _from_arrow(column: Any) -> Any:
-    # Arrow cannot take rows from string views.
-    plain = column.cast("large_string") if str(column.type) == "string_view" else column
-    return pd.arrays.ArrowExtensionArray(plain)
+def _from_arrow(table: Any) -> Frame:
+    labels = table.column_names
+    frame = _from_columns(labels, len(table), lambda position: _flat(table.column(position)))
+    indexes = (table.schema.pandas_metadata or {}).get("index_columns", ())
+    return replace(frame, saved_index=tuple(name for name in indexes if isinstance(name, str)))
 
 
 def _from_columns(labels: Sequence[Hashable], n_rows: int, column: Callable[[int], Any]) -> Frame:
@@ -231,14 +240,23 @@ def _from_array(array: Array) -> Frame:
 def _flat(values: Any) -> Any:
     if isinstance(values, (pd.Series, pd.Index)):
         return unwrapped(values)
+    if library_of(values) == "pyarrow":
+        return pd.arrays.ArrowExtensionArray(values)
+    if library_of(values) == "polars":
+        import narwhals as nw
+
+        return nw.from_native(values, series_only=True)
     return values if getattr(values, "ndim", 0) == 1 else as_objects(values)
+
+
+def _is_column(value: Any) -> bool:
+    is_foreign = library_of(value) in ("polars", "pyarrow") and hasattr(value, "null_count")
+    return is_foreign or isinstance(value, _COLUMN_TYPES)
 
 
 def _from_mapping(table: Mapping[Any, Any]) -> Frame:
     labels, values = list(table), list(table.values())
-    lengths = {
-        label: len(value) for label, value in table.items() if isinstance(value, _COLUMN_TYPES)
-    }
+    lengths = {label: len(value) for label, value in table.items() if _is_column(value)}
     if not lengths or len(lengths) < len(labels):
         # One row. A list among single values is a bad cell, and reported as one.
         return _from_rows([values], labels)

@@ -57,11 +57,14 @@ def _merged_order(orders: Sequence[list[Any]]) -> list[Any]:
 
 def stacked(first: Frame, second: Frame, owner: str = "the first table") -> Frame:
     """The rows of both, in the columns of the first."""
-    positions = first.header.locate(second.header, range(len(first.header.labels)), owner)
+    labels = first.header.labels
+    wanted = [position for position, label in enumerate(labels) if label not in first.saved_index]
+    positions = dict(zip(wanted, first.header.locate(second.header, wanted, owner)))
 
     def column(position: int) -> Cells:
+        if position not in positions:
+            return concatenate([first.cells(position), Numbers(np.full(len(second), np.nan))])
         return concatenate([first.cells(position), second.cells(positions[position])])
 
-    return Frame(
-        first.header, first.index.to_flat_index().append(second.index.to_flat_index()), column
-    )
+    index = first.index.to_flat_index().append(second.index.to_flat_index())
+    return replace(first, index=index, column=column)

@@ -11,11 +11,9 @@ from pandas.api.types import infer_dtype
 
 from .. import _core
 from .._typing import Array
-from .._utils import jobs
+from . import arrow
 from .cells import CellError, Cells, Coded, Numbers, Times, as_objects
 from .converting import spread, tidied, typed, with_gaps
-
-_ARROW_TEXT = ("string", "large_string")
 
 
 def read(column: Any) -> Cells:
@@ -91,6 +89,8 @@ def _read_pandas(values: Any) -> Cells:
         return tidied(
             replace(cells, codes=codes[:-1] - 1, levels=dtype.categories.take(used[1:]).tolist())
         )
+    if isinstance(dtype, pd.ArrowDtype):
+        return _read_arrow(values.__arrow_array__())
     if isinstance(dtype, pd.DatetimeTZDtype):
         return Times(np.asarray(values.tz_convert(None)), dtype.tz)
     if isinstance(dtype, pd.PeriodDtype):
@@ -100,28 +100,30 @@ def _read_pandas(values: Any) -> Cells:
     if dtype.kind in "iu":
         whole = values.fillna(0).to_numpy(dtype=np.uint64 if dtype.kind == "u" else np.int64)
         return with_gaps(whole, np.asarray(values.isna()))
-    if isinstance(dtype, pd.ArrowDtype) and str(dtype.pyarrow_dtype) not in _ARROW_TEXT:
-        return read(unwrapped(values.__arrow_array__().to_pandas(date_as_object=False)))
     if dtype.kind == "f":
         return Numbers(values.to_numpy(dtype=np.float64, na_value=np.nan))
     if getattr(dtype, "storage", "").startswith("pyarrow") and len(values) > 64:
-        return _read_arrow_text(values.__arrow_array__())
+        return tidied(arrow.text_cells(values.__arrow_array__()))
     return _read_numpy(np.asarray(values))
 
 
-def _read_arrow_text(column: Any) -> Coded:
-    offset_type = np.int32 if str(column.type) == "string" else np.int64
-    chunks = []
-    for chunk in filter(len, column.chunks):
-        _, offsets, content = chunk.buffers()
-        ends = np.frombuffer(offsets, offset_type, chunk.offset + len(chunk) + 1)[chunk.offset :]
-        chunks.append((np.require(ends, np.int64, "A"), np.frombuffer(content or b"", np.uint8)))
-    with jobs.running("read", n_jobs=1, progress=False) as job:
-        cells = Coded(*_core.factorize_text(chunks, job))
-    if column.null_count:
-        cells.codes[np.asarray(column.is_null())] = -1
-        cells = cells.used()
-    return tidied(cells)
+def _read_arrow(column: Any) -> Cells:
+    column = arrow.decoded(column)
+    if arrow.is_dictionary(column.type):
+        return tidied(arrow.dictionary_cells(column))
+    if str(column.type) in arrow.TEXT:
+        return tidied(arrow.text_cells(column))
+    if str(column.type).startswith(("int", "uint")):
+        return with_gaps(column.fill_null(0).to_numpy(), np.asarray(column.is_null()))
+    return read(unwrapped(column.to_pandas(date_as_object=False)))
+
+
+def take(column: Any, rows: Array) -> Any:
+    """Some rows of anything that `read` takes, or of cells."""
+    kind = getattr(getattr(column, "dtype", None), "pyarrow_dtype", None)
+    if kind is not None and not arrow.can_take(kind):
+        column = read(column)
+    return column.take(rows) if hasattr(column, "take") else column[rows]
 
 
 def unwrapped(series: pd.Series[Any] | pd.Index[Any]) -> Any:

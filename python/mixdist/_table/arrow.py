@@ -1,0 +1,86 @@
+"""Arrow's many layouts of the same values, to and from the plain one."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._typing import Array
+from .._utils import jobs
+from .cells import Coded, as_objects
+
+TEXT = ("string", "large_string")
+_VIEWS = {"string_view": "large_string", "binary_view": "large_binary"}
+_BOOL8 = "extension<arrow.bool8>"
+
+
+def is_run_end(kind: Any) -> bool:
+    return hasattr(kind, "run_end_type")
+
+
+def is_dictionary(kind: Any) -> bool:
+    return hasattr(kind, "index_type")
+
+
+def can_take(kind: Any) -> bool:
+    """Whether Arrow can pick rows from any column of this type."""
+    return not (is_run_end(kind) or is_dictionary(kind) or str(kind) in _VIEWS)
+
+
+def decoded(column: Any) -> Any:
+    """Runs, views and 8-bit flags as plain values."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if is_run_end(column.type):
+        return decoded(pc.run_end_decode(column))
+    if str(column.type) == _BOOL8:
+        return column.cast(pa.int8()).cast(pa.bool_())
+    return column.cast(_VIEWS[str(column.type)]) if str(column.type) in _VIEWS else column
+
+
+def encoded(column: Any, kind: Any) -> Any:
+    """The reverse of `decoded`."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if is_run_end(kind):
+        return pc.run_end_encode(encoded(column, kind.value_type), run_end_type=kind.run_end_type)
+    return (column.cast(pa.int8()) if str(kind) == _BOOL8 else column).cast(kind)
+
+
+def objects(array: Any) -> Array:
+    """Python values, also of the types that pandas adds to Arrow."""
+    if getattr(array.type, "extension_name", "").startswith("pandas."):
+        return as_objects(list(array.type.to_pandas_dtype().__from_arrow__(array)))
+    return as_objects(array.to_pylist())
+
+
+def dictionary_cells(column: Any) -> Coded:
+    """A dictionary may differ by chunk, and may hold a null or a value twice."""
+    chunks = column.chunks
+    entries = [objects(chunk.dictionary) for chunk in chunks]
+    numbers, levels = _core.factorize(np.concatenate([as_objects([]), *entries]))
+    codes, start = [np.empty(0, dtype=np.int32)], 0
+    for chunk, own in zip(chunks, entries):
+        indices = chunk.indices.cast("int64").fill_null(-1).to_numpy()
+        codes.append(np.append(numbers[start : start + len(own)], np.int32(-1))[indices])
+        start += len(own)
+    return Coded(np.concatenate(codes), levels, categorical=True, ordered=column.type.ordered)
+
+
+def text_cells(column: Any) -> Coded:
+    offset_type = np.int32 if str(column.type) == "string" else np.int64
+    chunks = []
+    for chunk in filter(len, column.chunks):
+        _, offsets, content = chunk.buffers()
+        ends = np.frombuffer(offsets, offset_type, chunk.offset + len(chunk) + 1)[chunk.offset :]
+        chunks.append((np.require(ends, np.int64, "A"), np.frombuffer(content or b"", np.uint8)))
+    with jobs.running("read", n_jobs=1, progress=False) as job:
+        cells = Coded(*_core.factorize_text(chunks, job))
+    if column.null_count:
+        cells.codes[np.asarray(column.is_null())] = -1
+        cells = cells.used()
+    return cells
