@@ -31,6 +31,7 @@ def kind(values, **options):
         ([2**70, 2**70 + 1], "nominal"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Read the integers")
 def test_inferred_kinds(values, expected):
     assert kind(values) == expected
 
@@ -64,8 +65,7 @@ def test_extreme_scales_are_finite_and_right():
 
 def test_numbers_read_as_text_are_numeric():
     ages = [str(age) for age in range(20, 41)]
-    with pytest.warns(TableWarning, match=r"categorical=\['age'\]"):
-        assert_allclose(first_row({"age": [*ages, " "]})[[10, 20, 21]], [0.5, 1, np.nan])
+    assert_allclose(first_row({"age": [*ages, " "]})[[10, 20, 21]], [0.5, 1, np.nan])
     assert kind(ages, categorical="v") == "nominal"
 
 
@@ -79,8 +79,8 @@ def test_codes_that_a_gap_made_floats_stay_numeric_with_a_warning():
 @pytest.mark.parametrize(
     ("table", "options", "message"),
     [
-        ({"pay": [1.5, "1,000", 2.5]}, {}, "column 'pay', row 1: '1,000'"),
-        ({"pay": ["5", "1,000"]}, {"kinds": {"pay": "numeric"}}, "column 'pay', row 1: '1,000'"),
+        ({"pay": [1.5, "lots", 2.5]}, {}, "column 'pay', row 1: 'lots'"),
+        ({"pay": ["5", "lots"]}, {"kinds": {"pay": "numeric"}}, "column 'pay', row 1: 'lots'"),
         (pd.DataFrame({"pay": [1.5, np.inf]}, index=["a", "b"]), {}, "column 'pay', row 'b': inf"),
         ({"tags": ["a", ["b"]]}, {}, r"column 'tags', row 1: \['b'\]"),
         ({"z": [1j, 2j]}, {}, "column 'z'.*complex"),
@@ -177,18 +177,13 @@ def test_supplied_and_robust_ranges():
     assert rare.pairwise({"x": 1.0}, {"x": 0.0})[0, 0] == 0.25
 
 
-@pytest.mark.parametrize(
-    ("known", "other"),
-    [("Oslo", "oslo"), ("Oslo", "Oslo "), (30, "30"), (0.1, float(np.float32(0.1)))],
-)
-def test_near_spellings_differ_and_are_reported(known, other):
+@pytest.mark.parametrize(("known", "other"), [("Oslo", "oslo "), (0.1, float(np.float32(0.1)))])
+def test_a_query_that_only_looks_like_a_category_is_reported(known, other):
+    metric = equal({"c": pd.Categorical([known, "z"])})
     with pytest.warns(TableWarning, match="'c' has both") as caught:
-        assert first_row({"c": [known, other, "z"]}, categorical="c")[1] == 1
+        assert metric.pairwise({"c": other}, {"c": known}) == 1
     assert repr(known) in str(caught[0].message) and repr(other) in str(caught[0].message)
-    assert caught[0].filename.endswith("oracle.py")
-    metric = equal({"c": [known, "z"]})
-    with pytest.warns(TableWarning, match="'c' has both"):
-        metric.pairwise({"c": other})
+    assert caught[0].filename == __file__
 
 
 def test_identifiers_are_reported():

@@ -7,7 +7,7 @@ from collections import namedtuple
 import numpy as np
 import pandas as pd
 import pytest
-from mixdist import MixedMetric
+from mixdist import KPrototypes, MixedImputer, MixedMetric
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import B, equal, first_row
 
@@ -208,3 +208,49 @@ def test_inputs_are_neither_modified_nor_kept():
     expected = metric.pairwise()
     table[:] = 0
     assert_array_equal(metric.pairwise(), expected)
+
+
+class Stream:
+    """Offers nothing but Arrow's stream protocol, as a DuckDB relation does."""
+
+    def __arrow_c_stream__(self, requested_schema=None):
+        return pa.table(COLUMNS).__arrow_c_stream__(requested_schema)
+
+
+def test_streams_and_dicts_of_foreign_columns_are_tables():
+    for table in (
+        Stream(),
+        pl.DataFrame(COLUMNS).to_dict(),
+        {k: pa.array(v) for k, v in COLUMNS.items()},
+    ):
+        assert_allclose(first_row(table), [0, 0.005, 1])
+
+
+def test_a_dictionary_may_hold_a_null_a_repeat_or_intervals():
+    column = pa.DictionaryArray.from_arrays([0, 2, 1, 3, None], ["a", None, "a", "b"])
+    assert_allclose(first_row(pa.table({"c": column})), [0, 0, np.nan, 1, np.nan])
+    bands = pd.DataFrame({"c": pd.cut([1, 5, 9, 2], 3)})
+    assert_allclose(first_row(pa.table(bands)), [0, 0.5, 1, 0])
+
+
+LAYOUTS = {
+    "view": lambda: pa.array(["a", "b", None, "a"], pa.string_view()),
+    "runs": lambda: pytest.importorskip("pyarrow.compute").run_end_encode(["a", "b", None, "a"]),
+    "unsigned": lambda: pa.array([2**64 - 1, 7, None, 2**64 - 1], pa.uint64()),
+    "bool8": lambda: pa.array([1, 0, None, 1], pa.int8()).cast(pa.bool8()),
+}
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_rare_arrow_layouts_can_be_explained_weighted_and_filled(name):
+    try:
+        column = LAYOUTS[name]()
+    except AttributeError:
+        pytest.skip("this pyarrow lacks the type")
+    frame = pd.DataFrame({"x": [0.5, 9.5, 9.0, 1.5], "c": pd.arrays.ArrowExtensionArray(column)})
+    assert equal(frame).explain(frame, 0, 1).tolist() == pytest.approx([0.5, 0.5])
+    model = KPrototypes(2, random_state=0).fit(frame, sample_weight=[1, 1, 1, 0])
+    assert model.labels_[0] == model.labels_[3] != model.labels_[1]
+    filled = MixedImputer(1, metric=MixedMetric()).fit_transform(frame)["c"]
+    assert filled.dtype == frame["c"].dtype
+    assert pa.array(filled.array).to_pylist()[2] == column.to_pylist()[1]

@@ -12,6 +12,8 @@ dd = pytest.importorskip("dask.dataframe")
 dask_distributed = pytest.importorskip("distributed")
 from dask import delayed  # noqa: E402
 
+pytestmark = pytest.mark.filterwarnings("ignore:Read the integers")
+
 
 @pytest.fixture(scope="module", autouse=True)
 def client():

@@ -46,7 +46,6 @@ def test_blank_rows_change_nothing_else(through):
 
 
 @pytest.mark.parametrize("through", [through_csv, through_excel])
-@pytest.mark.filterwarnings("ignore:.*numbers as text")
 def test_a_space_in_a_cell_is_a_gap(through):
     spaced = CLEAN.astype({"age": object, "spend": object})
     spaced.loc[3, ["age", "spend", "plan"]] = " "
@@ -55,32 +54,9 @@ def test_a_space_in_a_cell_is_a_gap(through):
     )
 
 
-@pytest.mark.parametrize(
-    ("frame", "message"),
-    [
-        (through_csv(CLEAN, index=True), "'Unnamed: 0'.*row index"),
-        (through_csv(CLEAN, parse_dates=()), "'joined'.*dates as text"),
-        (through_csv(CLEAN, parse_dates=(), date_format="%d.%m.%Y"), "'joined'.*dates as text"),
-        (through_csv(CLEAN, parse_dates=(), date_format="%b %d, %Y"), "'joined'.*dates as text"),
-        (through_csv(CLEAN, sep=";", decimal=","), "'spend'.*decimal="),
-        (
-            through_csv(CLEAN.assign(spend=CLEAN["spend"].map("{:,.2f}".format))),
-            "'spend'.*thousands=",
-        ),
-        (through_csv(CLEAN.assign(spend=CLEAN["spend"].map("${}".format))), "'spend'.*units"),
-        (
-            through_csv(CLEAN.assign(age=CLEAN["age"].astype(str).mask(CLEAN.index == 0, "?"))),
-            r"'age'.*'\?'.*na_values=",
-        ),
-        (
-            through_csv(CLEAN.assign(plan=CLEAN["plan"].mask(CLEAN.index == 0, "plus "))),
-            "'plan'.*'plus '",
-        ),
-    ],
-)
-def test_a_doubtful_column_is_named_with_the_cause(frame, message):
-    with pytest.warns(TableWarning, match=message):
-        distances(frame)
+def test_a_saved_index_is_left_out():
+    with pytest.warns(TableWarning, match="'Unnamed: 0'.*row index"):
+        assert_allclose(distances(through_csv(CLEAN, index=True)), distances(CLEAN))
 
 
 def test_a_header_with_stray_spaces_is_shown():

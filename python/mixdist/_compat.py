@@ -118,7 +118,7 @@ def _pooled(
     if cat_features is not None:
         frame = _marked(metric, frame, cat_features)
     settings = settings_of(metric)
-    literal = replace(settings.reading, integer_codes=False)
+    literal = replace(settings.reading, literal=True)
     with running_as(metric, "fit") as job:
         fitted = FittedMetric.on(frame, replace(settings, reading=literal), job)
     rows = fitted.own_rows()

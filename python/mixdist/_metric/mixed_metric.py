@@ -18,6 +18,7 @@ from .._table.frames import as_frame
 from .._typing import (
     Array,
     Floats,
+    IntegerRule,
     Integers,
     KindName,
     MissingRule,
@@ -52,6 +53,9 @@ class MixedMetric(Transformer, Saveable):
     categorical, ordinal : labels, positions or a boolean mask
         Columns to treat as nominal or ordinal. `ordinal={column: levels}` states an order.
     kinds : mapping to {"numeric", "nominal", "ordinal", "asymmetric", "ignore"}
+    integers : {"auto", "nominal", "numeric"}
+        The kind of undeclared columns with at most 10 distinct integers. "auto" takes those that
+        look like counts or ratings for numeric, and the others for codes.
     ranges : mapping to (low, high)
         Ranges of numeric columns, instead of the fitted ones.
     numeric_range : {"minmax", "robust"}
@@ -82,6 +86,8 @@ class MixedMetric(Transformer, Saveable):
     ----------
     weights_ : Series
         The weight of each column in use. They sum to the number of those columns.
+    columns_ : DataFrame
+        The `kind` of every column of the fitted table, "ignore" if left out, and the `reason`.
 
     Examples
     --------
@@ -99,6 +105,7 @@ class MixedMetric(Transformer, Saveable):
         categorical: Any = None,
         ordinal: Any = None,
         kinds: Mapping[Any, KindName] | None = None,
+        integers: IntegerRule = "auto",
         ranges: Mapping[Any, tuple[Any, Any]] | None = None,
         numeric_range: Literal["minmax", "robust"] = "minmax",
         clip_quantile: float = 0.01,
@@ -119,6 +126,7 @@ class MixedMetric(Transformer, Saveable):
         self.categorical = categorical
         self.ordinal = ordinal
         self.kinds = kinds
+        self.integers = integers
         self.ranges = ranges
         self.numeric_range = numeric_range
         self.clip_quantile = clip_quantile
@@ -166,6 +174,11 @@ class MixedMetric(Transformer, Saveable):
         )
         self._note_header(fitted.schema.header)
         return self
+
+    @property
+    def columns_(self) -> pd.DataFrame:
+        """The `kind` of every column of the fitted table, and the `reason` for it."""
+        return self._fitted.schema.report()
 
     @property
     def _fitted(self) -> FittedMetric:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from .. import _core
 from .._schema.fitting import Reading
-from .._typing import MissingRule, Scheme
+from .._typing import IntegerRule, MissingRule, Scheme
 from .._utils.arguments import fixed_seed, flag, number, one_of, whole
 from .._utils.messages import brief
 
@@ -39,6 +39,8 @@ class Settings:
             clip_quantile=clip_quantile if numeric_range == "robust" else None,
             drop_constant=flag("drop_constant", params["drop_constant"]),
             n_bins=whole("n_bins", params["n_bins"], 1, _core.MAX_BINS),
+            integers=one_of("integers", params["integers"], get_args(IntegerRule)),
+            needed=(weights, emphasis),
         )
         return cls(
             reading,

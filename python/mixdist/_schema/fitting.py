@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
 import numpy as np
 
 from .. import _core
+from .._table.cells import Numbers
 from .._table.frames import Frame
 from .._typing import Floats
-from .._utils.messages import listing, warn
-from . import overrides
+from . import layout, overrides
 from .columns import Column
-from .recognisers import recognise
+from .doubts import Doubts, one_hot_groups, stand_in
+from .recognisers import recognise, share_scales
+from .recognisers.identifiers import index_positions
 from .schema import Schema, allocate
-from .verdicts import Candidate, fit_column
+from .verdicts import Candidate, count_gaps, fit_column
+
+_NO_CELLS = Numbers(np.empty(0))
+_ONE_HOT = (
+    "The columns {} look like one variable in one-hot form, which then counts once for each; "
+    "pandas.from_dummies joins them."
+)
 
 
 @dataclass(frozen=True)
@@ -28,81 +36,151 @@ class Reading:
     clip_quantile: float | None
     drop_constant: bool
     n_bins: int
-    integer_codes: bool = True
     integers: str = "auto"
+    # `weights` and `emphasis`. A column that they give a value is not left out.
+    needed: tuple[Any, ...] = ()
+    # Identifiers, integers and text levels are taken as they are, as in the `gower` package.
+    literal: bool = False
+
+
+class Summary(Protocol):
+    """Goes with a frame whose cells only summarise a table."""
+
+    def counts(self, position: int) -> Floats:
+        """How many rows each cell stands for."""
+
+    def has_distinct(self, position: int) -> Callable[[float], bool] | None:
+        """See `Candidate`."""
+
+    def complete(self, columns: Sequence[Candidate]) -> None:
+        """Gives recognised columns the cells that a fit needs, where a sample served so far."""
 
 
 def fit_schema(
-    frame: Frame, settings: Reading, job: _core.Job, counts: Sequence[Floats] | None = None
+    frame: Frame, settings: Reading, job: _core.Job, summary: Summary | None = None
 ) -> tuple[Schema, Floats, list[float]]:
     """The schema with no weights yet, the frame encoded by it, and each column's diversity.
 
-    With `counts`, the frame only summarises a table: each column's cells stand for that many
-    rows each, and nothing is encoded.
+    With a `summary`, nothing is encoded.
     """
-    header = frame.header
-    header.require_distinct()
+    frame.header.require_distinct()
     frame.require_cells()
-    declared = overrides.resolve(header, *settings.declared)
-    read = [position for position, override in enumerate(declared) if override.kind != "ignore"]
-    cells = allocate(len(read), len(frame) if counts is None else 0)
+    candidates = _recognised(frame, settings, summary)
+    read = [candidate for candidate in candidates if candidate.verdict.kind != "ignore"]
+    if summary is not None:
+        summary.complete(read)
+    table = allocate(len(read), len(frame) if summary is None else 0)
+    cells = [own if c.counts is None else np.empty(len(c.counts)) for c, own in zip(read, table)]
+    columns, diversities = _fit_columns(frame, read, cells, settings, job)
 
-    columns: list[Column] = []
-    observations: list[dict[str, Any]] = []
-    for slot, position in enumerate(read):
-        override = declared[position]
-        count = None if counts is None else counts[position]
-        out = cells[slot] if count is None else np.empty(len(count))
-        with frame.naming(position):
-            label, own = header.labels[position], frame.cells(position)
-            candidate = Candidate(label, position, own, count, override, settings.integer_codes)
-            column = fit_column(candidate, recognise(candidate), out)
-        columns.append(column)
-        observations.append(
-            {
-                "cells": out,
-                "counts": count,
-                "kind": column.kind,
-                "clip_quantile": settings.clip_quantile,
-                "span": (column.low, column.high) if override.span else None,
-                "unit": column.unit,
-            }
-        )
+    left_out = [candidate for candidate in candidates if candidate.verdict.kind == "ignore"]
+    spare = [candidate for candidate in left_out if not candidate.declared.kind]
+    if spare and not any(diversities):
+        last = max(spare, key=lambda candidate: (not candidate.is_saved_index, candidate.position))
+        again = replace(settings, needed=(*settings.needed, {last.label: 1}))
+        return fit_schema(frame, again, job, summary)
 
-    kept, diversities = [], []
-    for slot, summary in enumerate(_core.summarize(observations, settings.n_bins, job)):
-        has_range = declared[read[slot]].span is not None
-        diversity, column = summary["diversity"], columns[slot]
-        column.take_summary(summary)
-        if column.winsorised:
-            np.clip(
-                observations[slot]["cells"],
-                column.low,
-                column.high,
-                out=observations[slot]["cells"],
-            )
-        if diversity > 0 or has_range or not settings.drop_constant:
-            kept.append(slot)
-            diversities.append(diversity)
-    schema = _without_constants(frame, columns, kept)
-    for position, override in enumerate(declared):
-        if override.kind == "ignore":
-            schema.left_out[position] = "declared"
-    return schema, cells if len(kept) == len(read) else cells[kept], diversities
-
-
-def _without_constants(frame: Frame, columns: list[Column], kept: list[int]) -> Schema:
-    staying = set(kept)
-    dropped = [column for slot, column in enumerate(columns) if slot not in staying]
-    if not kept:
+    stays = [
+        diversity > 0 or candidate.declared.span is not None or not settings.drop_constant
+        for candidate, diversity in zip(read, diversities)
+    ]
+    if not any(stays):
         raise ValueError(
             f"no column is left to compare: in these {len(frame)} sample(s) each is constant, "
             "empty or ignored. drop_constant=False keeps constant columns"
         )
-    if dropped:
-        warn(
-            "dropped the constant or empty column "
-            f"{listing((column.label for column in dropped), 20)}; drop_constant=False keeps such "
-            "columns"
+    kept = [slot for slot, staying in enumerate(stays) if staying]
+    schema = Schema(
+        frame.header,
+        [columns[slot] for slot in kept],
+        [column for column, staying in zip(columns, stays) if not staying],
+        {candidate.position: candidate.verdict.reason for candidate in left_out},
+    )
+    judged = [] if settings.literal else [slot for slot in kept if not read[slot].declared.kind]
+    _doubts(frame, [(read[slot], columns[slot], cells[slot]) for slot in judged]).announce(schema)
+    return schema, table if all(stays) else table[kept], [diversities[slot] for slot in kept]
+
+
+def _recognised(frame: Frame, settings: Reading, summary: Summary | None) -> list[Candidate]:
+    labels = frame.header.labels
+    declared = overrides.resolve(frame.header, *settings.declared)
+    indexes = set() if settings.literal else index_positions(labels)
+    weighted = set().union(*(overrides.named_in(frame.header, own) for own in settings.needed))
+    candidates = []
+
+    def gaps_everywhere(least: float) -> bool:
+        return all(
+            count_gaps(frame.cells(position), summary.counts(position) if summary else None)
+            >= least
+            for position, override in enumerate(declared)
+            if override.kind != "ignore" and position not in indexes
         )
-    return Schema(frame.header, [columns[slot] for slot in kept], dropped)
+
+    for position, (label, override) in enumerate(zip(labels, declared)):
+        is_index, needed = position in indexes or label in frame.saved_index, position in weighted
+        unread = override.kind == "ignore" or (is_index and not needed and not override.kind)
+        with frame.naming(position):
+            candidate = Candidate(
+                label,
+                position,
+                _NO_CELLS if unread else frame.cells(position),
+                override,
+                settings.integers,
+                settings.literal,
+                needed,
+                is_index,
+                gaps_everywhere,
+                summary.counts(position) if summary else None,
+                summary.has_distinct(position) if summary else None,
+            )
+            recognise(candidate)
+        if candidate.verdict.kind == "ignore":
+            candidate.cells = _NO_CELLS
+        candidates.append(candidate)
+    share_scales(candidates)
+    if not settings.literal:
+        layout.check_header(frame, candidates)
+        layout.check_index(frame)
+    return candidates
+
+
+def _fit_columns(
+    frame: Frame, read: list[Candidate], cells: list[Floats], settings: Reading, job: _core.Job
+) -> tuple[list[Column], list[float]]:
+    """Encodes each candidate into its `cells`."""
+    columns = []
+    for candidate, out in zip(read, cells):
+        with frame.naming(candidate.position):
+            columns.append(fit_column(candidate, out))
+        # So that the table is never held in both forms.
+        candidate.cells, candidate.coded = _NO_CELLS, None
+    observations = [
+        {
+            "cells": own,
+            "counts": candidate.counts,
+            "kind": column.kind,
+            "clip_quantile": settings.clip_quantile,
+            "span": (column.low, column.high) if candidate.declared.span else None,
+            "unit": column.unit,
+        }
+        for candidate, column, own in zip(read, columns, cells)
+    ]
+    summaries = _core.summarize(observations, settings.n_bins, job)
+    for column, own, found in zip(columns, cells, summaries):
+        column.take_summary(found)
+        if column.winsorised:
+            np.clip(own, column.low, column.high, out=own)
+    return columns, [found["diversity"] for found in summaries]
+
+
+def _doubts(frame: Frame, judged: list[tuple[Candidate, Column, Floats]]) -> Doubts:
+    doubts = Doubts()
+    for candidate, column, cells in judged:
+        doubts.add(candidate.verdict.doubt, column.label)
+        doubts.add(stand_in(column, cells, candidate.counts), column.label)
+        if frame.rows_are_real:
+            doubts.add(layout.total_row(frame, column, cells), column.label)
+    if frame.rows_are_real:
+        for labels in one_hot_groups([(column, cells) for _, column, cells in judged]):
+            doubts.add_group(_ONE_HOT, labels)
+    return doubts

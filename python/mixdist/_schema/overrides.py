@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
@@ -137,3 +138,16 @@ def given_weights(header: Header, weights: Any) -> list[float]:
         arguments.number(f"weights[{label!r}]", value)
         for label, value in zip(header.labels, values)
     ]
+
+
+def named_in(header: Header, values: Any) -> set[int]:
+    """The columns that `weights` or `emphasis` gives a value. Their faults are reported later."""
+    if values is None or isinstance(values, str):
+        return set()
+    if not isinstance(values, (Mapping, pd.Series)):
+        return set(range(len(header.labels)))
+    found = set()
+    for key, _ in values.items():
+        with contextlib.suppress(ValueError):
+            found.add(position_of(header, key, "weights"))
+    return found

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._table.cells import CellError
 from .._table.frames import Frame, Header, as_frame
+from .._table.text.numbers import NumberNotation
 from .._typing import Floats
 from .columns import NumberColumn
 from .schema import allocate
@@ -33,7 +34,9 @@ def read_points(
     else:
         points = allocate(len(positions), len(frame))
         for slot, position in enumerate(positions):
-            column = NumberColumn(frame.header.labels[position], position)
+            column = NumberColumn(
+                frame.header.labels[position], position, notation=NumberNotation()
+            )
             with frame.naming(position):
                 points[slot] = column.offsets(frame.cells(position))
     if (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,9 @@ import pandas as pd
 
 from .._io.saved import require_sound
 from .._table.frames import Header
+from .._table.text.measurements import Notation
+from .._table.text.numbers import NumberNotation
+from .._table.text.times import TimeNotation
 from .columns import (
     AsymmetricColumn,
     Column,
@@ -26,7 +30,8 @@ _TYPES: dict[str, type[Column]] = {
     "ordinal": OrdinalColumn,
     "asymmetric": AsymmetricColumn,
 }
-_TYPE_NAMES = {kind: name for name, kind in _TYPES.items()}
+_NOTATIONS: dict[str, type[Notation]] = {"number": NumberNotation, "time": TimeNotation}
+_TYPE_NAMES: dict[type, str] = {kind: name for name, kind in (*_TYPES.items(), *_NOTATIONS.items())}
 
 
 def state_of_header(header: Header) -> list[Any]:
@@ -63,7 +68,11 @@ def schema_from_state(state: dict[str, Any]) -> Schema:
 
 def _state_of_column(column: Column) -> dict[str, Any]:
     fields = {name: getattr(column, name) for name in column.saved}
-    return {"type": _TYPE_NAMES[type(column)], **fields}
+    notation = column.notation and {
+        "type": _TYPE_NAMES[type(column.notation)],
+        **asdict(column.notation),
+    }
+    return {"type": _TYPE_NAMES[type(column)], "notation": notation, **fields}
 
 
 def _column_from_state(state: dict[str, Any], header: Header) -> Column:
@@ -72,6 +81,9 @@ def _column_from_state(state: dict[str, Any], header: Header) -> Column:
         all(isinstance(state[key], types) for key, types in kind.saved.items()), "columns"
     )
     column = kind(header.labels[state["position"]], **{key: state[key] for key in kind.saved})
+    if state["notation"] is not None:
+        fields = dict(state["notation"])
+        column.notation = _NOTATIONS[fields.pop("type")](**fields)
     require_sound(column.is_sound(), "columns")
     varies = column.ordered and column.high > column.low
     column.range = column.high - column.low if varies else column.unit

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from .._table.cells import Cells, Coded, Times
+from .._table.text.measurements import Notation, notation_for
+from .._table.text.spelling import Spelling
 from .._typing import Floats
 from .columns import (
     AsymmetricColumn,
@@ -19,49 +22,93 @@ from .columns import (
 )
 from .overrides import Override
 
+# Up to this many distinct integers may be codes.
+MOST_CODES = 10
 _LEVEL_COLUMNS = {kind.kind: kind for kind in (NominalColumn, OrdinalColumn, AsymmetricColumn)}
+
+
+class Verdict(NamedTuple):
+    kind: str
+    # It never quotes a cell, as it is saved.
+    reason: str
+    # A sentence for the warning, with {} for the columns that it is true of.
+    doubt: str = ""
+
+
+class Tally(NamedTuple):
+    """A column's few integers, ascending, and the rows that hold each."""
+
+    values: list[int]
+    rows: list[float]
 
 
 @dataclass
 class Candidate:
+    """A recogniser that passes a column on may first turn its cells into a plainer form."""
+
     label: Hashable
     position: int
     cells: Cells
-    # How many rows each cell stands for, if not one.
-    counts: Floats | None
     declared: Override
-    # Whether few integers may be codes.
-    integer_codes: bool
+    # The `integers` argument, and whether identifiers, integers and text are taken as they are.
+    integers: str
+    literal: bool
+    # Whether it must not be left out, and whether its place or its container makes it an index.
+    needed: bool
+    is_saved_index: bool
+    # Whether every column of the table has at least so many gaps.
+    gaps_everywhere: Callable[[float], bool]
+    # Where the cells only summarise a table: how many rows each stands for. If they do not show
+    # every distinct value, `has_distinct` tells whether there are at least so many.
+    counts: Floats | None = None
+    has_distinct: Callable[[float], bool] | None = None
+
+    # What the recognisers have found.
+    notation: Notation | None = None
+    tally: Tally | None = None
+    coded: Coded | None = None
+    doubt: str = ""
+    verdict: Verdict = Verdict("ignore", "declared")  # noqa: RUF009
 
     @property
-    def filled(self) -> int:
-        observed = ~self.cells.gaps()
-        return int(
-            np.count_nonzero(observed) if self.counts is None else self.counts[observed].sum()
-        )
+    def rows(self) -> float:
+        return len(self.cells) if self.counts is None else float(self.counts.sum())
+
+    @property
+    def gaps(self) -> float:
+        return count_gaps(self.cells, self.counts)
+
+    @property
+    def filled(self) -> float:
+        return self.rows - self.gaps
 
 
-@dataclass
-class Verdict:
-    kind: str
-    # It never quotes a cell, as it is saved.
-    reason: str
-    # As the kind needs them: numbers or times if it is numeric.
-    cells: Cells
+def count_gaps(cells: Cells, counts: Floats | None) -> float:
+    return float(np.count_nonzero(cells.gaps()) if counts is None else counts[cells.gaps()].sum())
 
 
-def fit_column(candidate: Candidate, verdict: Verdict, out: Floats) -> Column:
+def fit_column(candidate: Candidate, out: Floats) -> Column:
     """Also encodes the cells into `out`."""
-    about, cells = (candidate.label, candidate.position, verdict.reason), verdict.cells
-    if verdict.kind != "numeric":
-        levels = _LEVEL_COLUMNS[verdict.kind](*about, levels=candidate.declared.order or [])
-        levels.fit(cells.coded(), out)
+    (kind, reason, _), cells = candidate.verdict, candidate.cells
+    if candidate.notation is not None and candidate.notation.from_text:
+        reason += f", as text like {candidate.notation.pattern()}"
+    about = candidate.label, candidate.position, reason
+    if kind != "numeric":
+        coded, order = candidate.coded or cells.coded(), candidate.declared.order
+        spelling: Spelling = (
+            "verbatim" if candidate.literal else "exact" if coded.categorical else "folded"
+        )
+        levels = _LEVEL_COLUMNS[kind](
+            *about, notation=candidate.notation, levels=order or [], spelling=spelling
+        )
+        levels.fit(coded, candidate.counts, out)
         return levels
     assert not isinstance(cells, Coded)
+    notation = candidate.notation or notation_for(cells.axis)
     column = (
-        TimeColumn(*about, time_axis=cells.axis, zone=cells.zone)
+        TimeColumn(*about, notation=notation, time_axis=cells.axis, zone=cells.zone)
         if isinstance(cells, Times)
-        else NumberColumn(*about)
+        else NumberColumn(*about, notation=notation)
     )
     column.fit(cells, candidate.declared.span, out)
     return column

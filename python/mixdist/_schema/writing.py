@@ -7,19 +7,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._table import arrow
+from .._table.converting import tidied
 from .._table.frames import Frame, library_of
-from .._typing import Integers
+from .._typing import Array, Integers
 from .columns import Column
 from .schema import label_index
 
 
 def editable(table: Any, frame: Frame) -> Any:
     """A pandas copy of the table, or the table itself if it is one of polars or Arrow."""
-    if library_of(table) in ("polars", "pyarrow"):
+    if library_of(table) == "polars" or hasattr(table, "set_column"):
         return table
     if isinstance(table, pd.DataFrame):
         return table.copy()
-    columns = {position: frame.column(position) for position in range(len(frame.header.labels))}
+    columns = {
+        position: column.to_list() if library_of(column) == "narwhals" else column
+        for position, column in enumerate(map(frame.column, range(len(frame.header.labels))))
+    }
     result = pd.DataFrame(columns, index=frame.index, copy=True).infer_objects()
     return result.set_axis(label_index(frame.header.labels, name=None), axis=1)
 
@@ -29,69 +34,100 @@ def filled(
 ) -> Any:
     """`table` comes from `editable`."""
     if isinstance(table, pd.DataFrame):
-        table.isetitem(position, _filled_series(table.iloc[:, position], gaps, values, column))
+        table.isetitem(position, _filled_pandas(table.iloc[:, position], gaps, values, column))
         return table
-    fill = _filled_polars if library_of(table) == "polars" else _filled_arrow
-    return fill(table, position, gaps, values, column)
+    if library_of(table) == "polars":
+        return table.with_columns(_filled_polars(table.to_series(position), gaps, values, column))
+    array = _filled_arrow(table.column(position), gaps, values, column)
+    field = table.field(position).with_type(array.type)
+    return table.set_column(
+        position, field, array if hasattr(table, "to_batches") else array.combine_chunks()
+    )
 
 
-def _filled_series(target: Any, gaps: Integers, values: pd.Series[Any], column: Column) -> Any:
-    if target.dtype == values.dtype == np.float64:
+def _first_filled(n_rows: int, gaps: Integers) -> int | None:
+    """`gaps` ascend."""
+    if len(gaps) == n_rows:
+        return None
+    skipped = np.flatnonzero(gaps != np.arange(len(gaps)))
+    return int(skipped[0]) if len(skipped) else len(gaps)
+
+
+def _example_of_gaps(column: Column, is_text: bool, has_no_type: bool) -> str | None:
+    """A column of nothing but gaps takes the form that the fitted one had."""
+    was_text = column.notation is not None and column.notation.from_text
+    return "" if is_text or (has_no_type and was_text) else None
+
+
+def _with_fills_after(n_rows: int, gaps: Integers) -> Array:
+    """Positions in a column that its fills are appended to."""
+    order = np.arange(n_rows)
+    order[gaps] = n_rows + np.arange(len(gaps))
+    return order
+
+
+def _filled_pandas(target: Any, gaps: Integers, values: pd.Series[Any], column: Column) -> Any:
+    dtype, first = target.dtype, _first_filled(len(target), gaps)
+    if isinstance(dtype, pd.ArrowDtype):
+        whole = _filled_arrow(target.array.__arrow_array__(), gaps, values, column)
+        return pd.arrays.ArrowExtensionArray(whole)
+    if dtype == values.dtype == np.float64 and first is not None:
         # The usual case, at a tenth of the cost of the general one.
         cells = target.to_numpy(copy=True)
         cells[gaps] = values.to_numpy()
         return cells
-    fills = _like(values, target, column)
-    if isinstance(target.dtype, pd.CategoricalDtype):
-        target = target.cat.add_categories(
-            pd.Index(fills.unique()).difference(target.cat.categories, sort=False)
-        )
-    elif not column.fit_in(fills, target.dtype):
+    if first is None:
+        example = _example_of_gaps(column, isinstance(dtype, pd.StringDtype), dtype.kind in "Of")
+    else:
+        [example] = target.iloc[first : first + 1]
+    fills = column.written_like(values, example, dtype)
+    if isinstance(dtype, pd.CategoricalDtype):
+        new = pd.Index(fills.unique()).difference(dtype.categories, sort=False)
+        target = target.cat.add_categories(new)
+    elif not column.fit_in(fills, dtype):
         target = target.astype(object)
     # Sparse arrays cannot be written to.
-    result = (
-        pd.Series(np.array(target)) if isinstance(target.dtype, pd.SparseDtype) else target.copy()
-    )
+    result = pd.Series(np.array(target)) if isinstance(dtype, pd.SparseDtype) else target.copy()
     result.iloc[gaps] = fills.astype(result.dtype).array
     return result.astype(target.dtype).set_axis(target.index)
 
 
-def _filled_arrow(
-    table: Any, position: int, gaps: Integers, values: pd.Series[Any], column: Column
-) -> Any:
+def _filled_arrow(target: Any, gaps: Integers, values: pd.Series[Any], column: Column) -> Any:
     import pyarrow as pa
 
-    cells = table.column(position)
-    series = _filled_series(cells.to_pandas(integer_object_nulls=True), gaps, values, column)
-    array = (
-        pa.array(series)
-        if pa.types.is_null(cells.type)
-        else pa.array(series).cast(cells.type, safe=False)
-    )
-    return table.set_column(position, table.field(position).with_type(array.type), array)
+    plain = arrow.decoded(pa.chunked_array([target]) if isinstance(target, pa.Array) else target)
+    if arrow.is_dictionary(plain.type):
+        cells = tidied(arrow.dictionary_cells(plain))
+        categories = pd.Categorical.from_codes(cells.codes, cells.levels, cells.ordered)
+        whole = pa.array(_filled_pandas(pd.Series(categories), gaps, values, column))
+        entries = whole.dictionary
+        if entries.type != plain.type.value_type:
+            entries = entries.cast(plain.type.value_type)
+        indices = whole.indices.cast(plain.type.index_type)
+        return pa.chunked_array(
+            [pa.DictionaryArray.from_arrays(indices, entries, ordered=cells.ordered)]
+        )
+    first, is_null = _first_filled(len(plain), gaps), pa.types.is_null(plain.type)
+    if first is None:
+        example = _example_of_gaps(column, str(plain.type) in arrow.TEXT, is_null)
+    else:
+        [example] = arrow.objects(plain.slice(first, 1))
+    fills = pa.array(column.written_like(values, example, pd.ArrowDtype(plain.type)))
+    if is_null:
+        return pa.chunked_array([fills])
+    everything = pa.chunked_array([*plain.chunks, fills.cast(plain.type, safe=False)])
+    return arrow.encoded(everything.take(_with_fills_after(len(plain), gaps)), target.type)
 
 
-def _filled_polars(
-    table: Any, position: int, gaps: Integers, values: pd.Series[Any], column: Column
-) -> Any:
+def _filled_polars(target: Any, gaps: Integers, values: pd.Series[Any], column: Column) -> Any:
     import polars as pl
 
-    target = table.to_series(position)
-    examples = pd.Series(target.drop_nulls().head(8).to_list(), dtype=object)
-    alike = _like(values, examples, column)
+    first = _first_filled(len(target), gaps)
+    has_no_type = first is None and target.dtype in (pl.Null, pl.Float64)
+    is_text = target.dtype == pl.String
+    example = _example_of_gaps(column, is_text, has_no_type) if first is None else target[first]
+    alike = column.written_like(values, example, np.dtype(object))
     fills = pl.Series(alike.to_numpy("m8[ns]") if alike.dtype.kind == "m" else alike.tolist())
-    dtype = (
-        fills.dtype
-        if target.null_count() == len(target) and target.dtype in (pl.Null, pl.Float64)
-        else target.dtype
-    )
+    dtype = fills.dtype if has_no_type else target.dtype
     everything = pl.concat([target.cast(dtype), fills.cast(dtype).alias(target.name)])
-    order = np.arange(len(target))
-    order[gaps] = len(target) + np.arange(len(gaps))
-    return table.with_columns(everything.gather(order))
-
-
-def _like(values: pd.Series[Any], target: pd.Series[Any], column: Column) -> Any:
-    observed = (cell for cell in target.dropna() if not isinstance(cell, str) or cell.strip())
-    example = next(observed, "" if isinstance(target.dtype, pd.StringDtype) else None)
-    return column.written_like(values, example, target.dtype)
+    return everything.gather(_with_fills_after(len(target), gaps))

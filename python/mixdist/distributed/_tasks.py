@@ -9,12 +9,13 @@ from .._table.frames import library_of
 from .._utils.messages import brief
 
 
+def is_dask(value: Any) -> bool:
+    """Whether it is a Dask DataFrame or Series."""
+    return library_of(value) == "dask" and hasattr(value, "divisions")
+
+
 def require_dask(name: str, frame: Any) -> None:
-    if (
-        library_of(frame) != "dask"
-        or getattr(frame, "ndim", 0) != 2
-        or not hasattr(frame, "columns")
-    ):
+    if not is_dask(frame) or frame.ndim != 2:
         raise TypeError(f"{name} must be a Dask DataFrame, got {brief(type(frame))}")
 
 

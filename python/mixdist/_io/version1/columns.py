@@ -26,4 +26,6 @@ def _column(old: dict[str, Any]) -> dict[str, Any]:
     else:
         name, own = "time", (*_NUMERIC, "time_axis", "zone")
     kept = {key: old[key] for key in (*_COMMON, *own)}
-    return {"type": name, "reason": "as in the saved file", **kept}
+    # Text was not parsed or folded, and had no gap markers.
+    literal = {"notation": None, **({"spelling": "verbatim"} if "levels" in own else {})}
+    return {"type": name, "reason": "as in the saved file", **literal, **kept}

@@ -10,8 +10,10 @@ from typing import Any, ClassVar, cast
 import numpy as np
 import pandas as pd
 
-from ..._table.cells import Cells
-from ..._typing import Floats
+from ..._table.cells import Cells, Coded
+from ..._table.text.measurements import Notation
+from ..._table.text.spelling import keys_of
+from ..._typing import Floats, Mask
 
 # In ranges. Further out, squares and sums could overflow.
 FURTHEST = 1e140
@@ -65,6 +67,9 @@ class Column:
     position: int
     # Why it has this kind. It never quotes a cell.
     reason: str = ""
+    # How numbers or times are written in text. Without it, text is not read beyond plain digits
+    # and ISO 8601, and among levels not at all.
+    notation: Notation | None = None
     # These are on the encoded scale.
     low: float = 0.0
     high: float = 0.0
@@ -83,6 +88,22 @@ class Column:
         self.low, self.high, self.range = summary["low"], summary["high"], summary["range"]
         self.winsorised, self.typical = summary["winsorised"], summary["typical"]
         self.expected = summary["expected"]
+
+    @property
+    def gap_markers(self) -> frozenset[str]:
+        """Folded texts that stand for a gap."""
+        raise NotImplementedError
+
+    def gaps(self, cells: Cells) -> Mask:
+        """Which cells are gaps, or text that stands for one."""
+        if not isinstance(cells, Coded):
+            return cells.gaps()
+        marked = [
+            key in self.gap_markers and level not in self.levels
+            for level, key in zip(cells.levels, keys_of(cells.levels))
+        ]
+        result: Mask = np.array([*marked, True])[cells.codes]
+        return result
 
     def encode(self, cells: Cells, out: Floats, unseen: NewLevels) -> None:
         """Levels that are new get further codes, which are added to `unseen`."""
@@ -110,7 +131,7 @@ class Column:
 
     def is_sound(self) -> bool:
         """Whether restored fields, which have their types, are safe to use."""
-        return self.position >= 0
+        return self.position >= 0 and (self.notation is None or self.notation.is_sound())
 
 
 def threshold_endings(thresholds: Sequence[object]) -> list[str]:

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 from itertools import repeat
-from typing import Any, ClassVar
+from typing import Any, ClassVar, get_args
 
 import numpy as np
 import pandas as pd
 
 from ..._table.cells import Cells, Coded, as_objects
 from ..._table.converting import parse_number
+from ..._table.text.numbers import NumberNotation
+from ..._table.text.shapes import Shapes
+from ..._table.text.spelling import GAPS, GAPS_AMONG_MEASUREMENTS, Spelling, keys_of, untidiness
 from ..._typing import Floats
 from ..._utils import arguments
 from ..._utils.messages import brief, listing, warn
@@ -25,36 +28,79 @@ from .numeric import as_decimals, as_times_like
 @dataclass
 class LevelColumn(Column):
     ordered = False
-    saved: ClassVar[dict[str, Any]] = {**Column.saved, "levels": list}
+    saved: ClassVar[dict[str, Any]] = {**Column.saved, "levels": list, "spelling": str}
 
     # In the order of their codes.
     levels: list[Any] = field(default_factory=list)
+    spelling: Spelling = "verbatim"
 
-    def _levels_of(self, cells: Coded) -> list[Any]:
+    def _levels_of(self, cells: Coded, counts: Floats | None) -> list[Any]:
         raise NotImplementedError
 
-    def _new_code(self, cells: Coded, number: int, unseen: NewLevels) -> float:
+    def _new_code(self, cells: Coded, number: int, key: Hashable, unseen: NewLevels) -> float:
         """For the level at `number`, which is none of the column's."""
         raise NotImplementedError
 
-    def fit(self, cells: Coded, out: Floats) -> None:
+    def fit(self, cells: Coded, counts: Floats | None, out: Floats) -> None:
         """Finds the levels, unless they were stated, and encodes the cells into `out`."""
-        self.levels = self.levels or self._levels_of(cells)
+        if self.levels:
+            self.spelling = _loosest_that_keeps(self.levels, self.spelling)
+        else:
+            self.levels = self._levels_of(cells, counts)
+        if self.spelling != "verbatim" and self.levels and self.notation is None:
+            are_numbers = all(isinstance(level, (int, float, Decimal)) for level in self.levels)
+            self.notation = NumberNotation() if are_numbers else None
         self.encode(cells, out, NewLevels())
+
+    @property
+    def gap_markers(self) -> frozenset[str]:
+        if self.spelling == "verbatim":
+            return frozenset()
+        return GAPS if self.notation is None else GAPS_AMONG_MEASUREMENTS
 
     @cached_property
     def _codes(self) -> dict[Any, int]:
         return dict(zip(self.levels, range(len(self.levels))))
 
+    @cached_property
+    def _codes_by_key(self) -> dict[Hashable, int]:
+        return dict(zip(keys_of(self.levels, self.spelling), range(len(self.levels))))
+
     def encode(self, cells: Cells, out: Floats, unseen: NewLevels) -> None:
         coded = cells.coded()
         codes: list[float] = list(map(self._codes.get, coded.levels, repeat(-1)))
         if -1 in codes:
-            held = set(coded.used().levels) if coded.categorical else None
-            for number, level in enumerate(coded.levels):
-                if codes[number] == -1 and (held is None or level in held):
-                    codes[number] = self._new_code(coded, number, unseen)
+            held = coded.rows_by_level() if coded.categorical else np.ones(len(codes))
+            unknown = [number for number, code in enumerate(codes) if code == -1 and held[number]]
+            for number, code in zip(unknown, self._codes_of_unknown(coded, unknown, unseen)):
+                codes[number] = code
         np.take(np.array([*codes, np.nan]), coded.codes, out=out, mode="wrap")
+
+    def _codes_of_unknown(
+        self, cells: Coded, numbers: list[int], unseen: NewLevels
+    ) -> Iterator[float]:
+        """They may be other spellings of the column's levels, gap markers, or new."""
+        given = [cells.levels[number] for number in numbers]
+        meant, markers = self._meant(given), self.gap_markers
+        cells = replace(cells, levels=list(cells.levels))
+        for number, level, key, folded in zip(
+            numbers, meant, keys_of(meant, self.spelling), keys_of(given)
+        ):
+            cells.levels[number] = level
+            code: float | None = self._codes.get(level, self._codes_by_key.get(key))
+            if code is None:
+                code = math.nan if folded in markers else self._new_code(cells, number, key, unseen)
+            yield code
+
+    def _meant(self, levels: list[Any]) -> list[Any]:
+        """With text as the numbers or times that it stands for, if the column's levels are such."""
+        if self.spelling == "verbatim":
+            return [float(level) if isinstance(level, Decimal) else level for level in levels]
+        if self.notation is None or not any(isinstance(level, str) for level in levels):
+            return levels
+        found = self.notation.parse(Shapes(levels)).coded()
+        codes = found.codes.tolist()
+        return [found.levels[code] if code >= 0 else level for level, code in zip(levels, codes)]
 
     def decode(self, values: Floats) -> pd.Series[Any]:
         codes = np.where(np.isnan(values), -1, np.clip(np.rint(values), 0, len(self.levels) - 1))
@@ -74,6 +120,8 @@ class LevelColumn(Column):
 
     def written_like(self, values: pd.Series[Any], example: Any, dtype: Any) -> pd.Series[Any]:
         if isinstance(example, str):
+            if self.notation is not None and values.dtype.kind in "iufmM":
+                return self.notation.write(values)
             is_text = self.ordered or isinstance(dtype, pd.StringDtype)
             return values.map(lambda value: _short(value, 15)) if is_text else values
         if values.dtype.kind in "mM":
@@ -91,44 +139,58 @@ class LevelColumn(Column):
 
     def is_sound(self) -> bool:
         hash(tuple(self.levels))
-        return super().is_sound()
+        return super().is_sound() and self.spelling in get_args(Spelling)
 
 
 def _short(value: Any, digits: int) -> str:
     return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
 
 
+def _loosest_that_keeps(levels: list[Any], spelling: Spelling) -> Spelling:
+    """Stated levels stay apart."""
+    if spelling != "folded":
+        return spelling
+    choices: tuple[Spelling, ...] = ("folded", "cased", "exact")
+    return next(own for own in choices if len(set(keys_of(levels, own))) == len(levels))
+
+
 @dataclass
 class NominalColumn(LevelColumn):
     kind = "nominal"
 
-    def _levels_of(self, cells: Coded) -> list[Any]:
-        return _sorted((cells.used() if cells.categorical else cells).levels)
-
-    def fit(self, cells: Coded, out: Floats) -> None:
-        super().fit(cells, out)
-        if len(self._by_look) < len(self.levels):
-            first = next(level for level in self.levels if self._by_look[_look(level)] is not level)
-            self._warn_of_look_alike(first, self._by_look[_look(first)])
+    def _levels_of(self, cells: Coded, counts: Floats | None) -> list[Any]:
+        levels = (cells.used() if cells.categorical else cells).levels
+        if self.spelling != "folded" or not any(isinstance(level, str) for level in levels):
+            return _sorted(levels)
+        keys = keys_of(levels)
+        distinct = set(keys)
+        if len(distinct) == len(levels) and GAPS.isdisjoint(distinct):
+            return _sorted(levels)
+        meant = [number for number, key in enumerate(keys) if key not in GAPS]
+        if len(distinct - GAPS) == 1:
+            # Case is then all that tells the levels apart, as in AA, Aa and aa.
+            cased = keys_of(levels, "cased")
+            if len({cased[number] for number in meant}) > 1:
+                self.spelling, keys = "cased", cased
+        rows = cells.rows_by_level(counts).tolist()
+        meant.sort(key=lambda number: (-rows[number], untidiness(levels[number])), reverse=True)
+        return _sorted({keys[number]: levels[number] for number in meant}.values())
 
     @cached_property
     def _by_look(self) -> dict[str, Any]:
-        all_text = set(map(type, self.levels)) == {str}
-        text = self.levels if all_text else map(_look, self.levels)
-        return dict(zip(map(str.casefold, map(str.strip, text)), self.levels))
+        return dict(zip(map(_look, self.levels), self.levels))
 
-    def _new_code(self, cells: Coded, number: int, unseen: NewLevels) -> float:
-        level = cells.levels[number]
-        found = unseen.find(level)
-        if found is None and _look(level) in self._by_look:
-            self._warn_of_look_alike(self._by_look[_look(level)], level)
-        return len(self.levels) + (unseen.add(level, level) if found is None else found)
-
-    def _warn_of_look_alike(self, first: Any, second: Any) -> None:
-        warn(
-            f"column {self.label!r} has both {brief(first)} and {brief(second)}, which differ only "
-            "in case, surrounding space or type, and count as different levels"
-        )
+    def _new_code(self, cells: Coded, number: int, key: Hashable, unseen: NewLevels) -> float:
+        level, found = cells.levels[number], unseen.find(key)
+        # Folded text has no look-alikes left.
+        is_folded = self.spelling == "folded" and isinstance(level, str)
+        if found is None and not is_folded and _look(level) in self._by_look:
+            warn(
+                f"column {self.label!r} has both {brief(self._by_look[_look(level)])} and "
+                f"{brief(level)}, which differ only in case, surrounding space or type, and count "
+                "as different levels"
+            )
+        return len(self.levels) + (unseen.add(key, level) if found is None else found)
 
 
 def _sorted(levels: Iterable[Any]) -> list[Any]:
@@ -151,10 +213,10 @@ def _look(level: Any) -> str:
 class AsymmetricColumn(LevelColumn):
     kind = "asymmetric"
 
-    def _levels_of(self, cells: Coded) -> list[Any]:
+    def _levels_of(self, cells: Coded, counts: Floats | None) -> list[Any]:
         return [False, True]
 
-    def _new_code(self, cells: Coded, number: int, unseen: NewLevels) -> float:
+    def _new_code(self, cells: Coded, number: int, key: Hashable, unseen: NewLevels) -> float:
         raise cells.error(number, "is neither presence (True or 1) nor absence (False or 0)")
 
 
@@ -163,12 +225,11 @@ class OrdinalColumn(LevelColumn):
     kind = "ordinal"
     ordered = True
 
-    def _levels_of(self, cells: Coded) -> list[Any]:
+    def _levels_of(self, cells: Coded, counts: Floats | None) -> list[Any]:
         if cells.ordered:
             return cells.levels
         levels = cells.used().levels
-        numbers = [parse_number(level) if isinstance(level, str) else level for level in levels]
-        if None in numbers or any(isinstance(level, bytes) for level in levels):
+        if any(isinstance(level, (str, bytes)) for level in levels):
             raise ValueError(
                 "it is declared ordinal, but its text has no order of its own. State one, lowest "
                 f"first, with ordinal={{{self.label!r}: [...]}} or an ordered Categorical. Its "
@@ -178,13 +239,13 @@ class OrdinalColumn(LevelColumn):
             if isinstance(level, float) and math.isinf(level):
                 raise cells.error(code, "is not a finite number")
         try:
-            return sorted(set(numbers))
+            return sorted(set(levels))
         except TypeError:
             raise ValueError(
                 f"it is declared ordinal, but its levels {listing(levels)} have no common order"
             ) from None
 
-    def _new_code(self, cells: Coded, number: int, unseen: NewLevels) -> float:
+    def _new_code(self, cells: Coded, number: int, key: Hashable, unseen: NewLevels) -> float:
         position = self._interpolate(parse_number(cells.levels[number]))
         if position is None:
             raise cells.error(number, f"is not among the ordinal levels {listing(self.levels, 12)}")

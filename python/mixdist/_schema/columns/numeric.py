@@ -16,6 +16,8 @@ import pandas as pd
 from ..._table.cells import AXES, CellError, Cells, Coded, Numbers, Times, as_objects, time_index
 from ..._table.converting import as_numbers, as_times
 from ..._table.reading import read
+from ..._table.text.measurements import measure, notation_for
+from ..._table.text.spelling import GAPS_AMONG_MEASUREMENTS
 from ..._typing import Array, Floats
 from ..._utils import arguments
 from ..._utils.messages import brief
@@ -43,8 +45,18 @@ class NumericColumn(Column):
     def axis(self) -> str:
         raise NotImplementedError
 
+    @property
+    def gap_markers(self) -> frozenset[str]:
+        return frozenset() if self.notation is None else GAPS_AMONG_MEASUREMENTS
+
     def _parsed(self, cells: Coded) -> Numbers | Times:
-        raise NotImplementedError
+        if self.notation is None:
+            return as_numbers(cells) if self.axis == Numbers.axis else as_times(cells)
+        cells = cells.used() if cells.categorical else cells
+        return measure(cells.levels, self.notation).in_place_of(cells)
+
+    def _as_text(self, values: pd.Series[Any]) -> pd.Series[Any]:
+        return (self.notation or notation_for(self.axis)).write(values)
 
     def fit(self, cells: Numbers | Times, span: tuple[Any, Any] | None, out: Floats) -> None:
         """Finds the scale, and encodes the cells into `out`."""
@@ -116,7 +128,14 @@ class NumericColumn(Column):
 
     def is_sound(self) -> bool:
         knots = self.knots.ndim == 1 and self.knots.dtype == np.float64
-        return super().is_sound() and knots and abs(self.origin) < 2**94 and self.shrink > 0
+        own_sort = not self.notation or type(self.notation) is type(notation_for(self.axis))
+        return (
+            super().is_sound()
+            and knots
+            and own_sort
+            and abs(self.origin) < 2**94
+            and self.shrink > 0
+        )
 
 
 @dataclass
@@ -124,9 +143,6 @@ class NumberColumn(NumericColumn):
     @property
     def axis(self) -> str:
         return Numbers.axis
-
-    def _parsed(self, cells: Coded) -> Numbers:
-        return as_numbers(cells)
 
     def decode(self, values: Floats) -> pd.Series[Any]:
         return pd.Series(values / self.shrink + float(self.origin))
@@ -147,11 +163,11 @@ class NumberColumn(NumericColumn):
         if isinstance(example, Decimal):
             return as_decimals(values, example, dtype)
         if isinstance(example, str):
-            return values.map("{:.15g}".format)
+            return self._as_text(values)
         return values.map(round) if dtype.kind in "iu" or type(example) is int else values
 
     def fit_in(self, written: pd.Series[Any], dtype: Any) -> bool:
-        return True
+        return bool(written.dtype.kind != "O" or dtype.kind != "f")
 
 
 def as_decimals(values: pd.Series[Any], example: Decimal, dtype: Any) -> pd.Series[Any]:
@@ -174,9 +190,6 @@ class TimeColumn(NumericColumn):
     @property
     def axis(self) -> str:
         return self.time_axis
-
-    def _parsed(self, cells: Coded) -> Times:
-        return as_times(cells)
 
     def decode(self, values: Floats) -> pd.Series[Any]:
         gaps = np.isnan(values)
@@ -202,7 +215,7 @@ class TimeColumn(NumericColumn):
         return threshold_endings(self.decode(np.array(thresholds)).tolist())
 
     def written_like(self, values: pd.Series[Any], example: Any, dtype: Any) -> pd.Series[Any]:
-        return values.map(str) if isinstance(example, str) else as_times_like(values, example)
+        return self._as_text(values) if isinstance(example, str) else as_times_like(values, example)
 
     def fit_in(self, written: pd.Series[Any], dtype: Any) -> bool:
         # A column of nothing but gaps is one of floats.

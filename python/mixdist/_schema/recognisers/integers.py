@@ -1,0 +1,121 @@
+"""Tells amounts from codes among columns with few distinct integers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from ..._table.cells import Numbers
+from ..verdicts import MOST_CODES, Candidate, Tally, Verdict
+
+# From here on, floats that are whole and have gaps are integers that pandas could not hold.
+_LEAST_ROWS_OF_A_FILE = 20
+_SCALE_POINTS, _SCALE_COLUMNS = 4, 3
+# Standard normal quantiles at 99% and 95%.
+_SURE, _LIKELY = 2.33, 1.64
+_REMEDY = 'integers="numeric" reads them as amounts, and integers="nominal" confirms the codes'
+_CODES = Verdict("nominal", "integer codes", f"Read the integers of {{}} as codes; {_REMEDY}.")
+_FEW_FLOATS = Verdict(
+    "numeric",
+    "numbers",
+    "Read {} as numeric, but without the gaps its whole numbers would be codes, which are nominal.",
+)
+
+
+def few_integers(column: Candidate) -> Verdict | None:
+    cells = column.cells
+    if not isinstance(cells, Numbers) or column.literal or column.integers == "numeric":
+        return None
+    if not (cells.whole or cells.start_whole()):
+        return None
+    start = {value for value in cells.values[:64].tolist() if value == value}
+    if len(start) > MOST_CODES + 1 or not (cells.whole or (column.gaps and cells.are_whole())):
+        return None
+    coded = cells.coded()
+    if len(coded.levels) > MOST_CODES:
+        return None
+    coded.levels[:] = map(int, coded.levels)
+    pairs = sorted(zip(coded.levels, coded.rows_by_level(column.counts).tolist()))
+    column.tally = tally = Tally([value for value, _ in pairs], [rows for _, rows in pairs])
+    verdict = _verdict(tally, column.integers)
+    if not cells.whole and sum(tally.rows) < _LEAST_ROWS_OF_A_FILE and column.integers == "auto":
+        in_doubt = verdict is _CODES and max(tally.rows) > 1
+        return _FEW_FLOATS if in_doubt else None
+    column.coded = coded
+    return verdict
+
+
+def _verdict(tally: Tally, integers: str) -> Verdict:
+    values, rows = tally
+    if integers == "nominal":
+        return Verdict("nominal", 'integer codes, by integers="nominal"')
+    span, total = values[-1] - values[0], sum(rows)
+    wide_and_sparse = span >= MOST_CODES and total < 2 * len(values)
+    if wide_and_sparse or (2 < len(values) == total and span >= len(values)):
+        return Verdict("numeric", "integers that neither repeat nor run on")
+    if len(values) <= 2:
+        return Verdict("nominal", "two integers")
+    if len(values) == 3:
+        falls = values[0] == 0 and rows[0] > rows[1] > rows[2] and _unevenness(rows) > _SURE
+        return Verdict("numeric", "counts that fall from 0") if falls else _CODES
+    if _mostly_run_on(values) and _have_one_peak(rows):
+        return Verdict("numeric", "counts with one peak or a steady fall")
+    return _CODES
+
+
+def _mostly_run_on(values: list[int]) -> bool:
+    steps = [high - low for low, high in zip(values, values[1:])]
+    return 2 * steps.count(min(steps)) >= len(steps)
+
+
+def _have_one_peak(rows: list[float]) -> bool:
+    peak = rows.index(max(rows))
+    slopes = rows[peak::-1], rows[peak:]
+    if _unevenness(rows) <= _SURE or any(map(_rises_again, slopes)):
+        return False
+    # One common code beside equally rare ones has a peak too, but no slope.
+    strictly = all(a > b for slope in slopes for a, b in zip(slope[1:], slope[2:]))
+    return strictly or _unevenness(rows[:peak] + rows[peak + 1 :]) > _LIKELY
+
+
+def _rises_again(slope: list[float]) -> bool:
+    lowest = slope[0]
+    for rows in slope:
+        # Twice the sampling error, and in a large table a small share of the peak.
+        if rows - lowest > max(2 * math.sqrt(rows + lowest), 0.03 * slope[0]):
+            return True
+        lowest = min(lowest, rows)
+    return False
+
+
+def _unevenness(rows: list[float]) -> float:
+    """Pearson's chi-squared against equal shares, as a normal deviate (Wilson and Hilferty)."""
+    mean, freedom = sum(rows) / len(rows), len(rows) - 1
+    chi_squared = sum((count - mean) ** 2 for count in rows) / mean
+    variance = 2 / (9 * freedom)
+    return (math.pow(chi_squared / freedom, 1 / 3) - (1 - variance)) / math.sqrt(variance)
+
+
+def share_scales(columns: Sequence[Candidate]) -> None:
+    """Columns that were taken for codes are numeric if several stand on one scale."""
+    tallied = [(column, column.tally) for column in columns if column.tally]
+    if len(tallied) < _SCALE_COLUMNS:
+        return
+    scales = {
+        (values[0], values[-1])
+        for _, (values, _) in tallied
+        if _SCALE_POINTS <= len(values) == values[-1] - values[0] + 1
+    }
+    for low, high in sorted(scales):
+        sharing = [column for column, tally in tallied if _is_on_scale(tally, low, high)]
+        for column in sharing if len(sharing) >= _SCALE_COLUMNS else ():
+            if column.verdict in (_CODES, _FEW_FLOATS):
+                column.verdict = Verdict("numeric", "a scale that several columns share")
+
+
+def _is_on_scale(tally: Tally, low: int, high: int) -> bool:
+    values, rows = tally
+    unused = high - low + 1 - len(values)
+    # Where some answers are rare, one may be absent by chance.
+    complete = unused == 0 or (unused == 1 and len(values) >= _SCALE_POINTS and min(rows) <= 5)
+    return low <= values[0] and values[-1] <= high and complete

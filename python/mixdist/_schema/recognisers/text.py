@@ -1,0 +1,170 @@
+"""Finds the numbers or times that a column of text or of mixed objects stands for."""
+
+from __future__ import annotations
+
+import re
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._table.cells import Coded, Numbers, Times
+from ..._table.converting import as_numbers, time_axis
+from ..._table.text.formats import MONTH, WEEKDAY
+from ..._table.text.measurements import Measurements, may_be_measurement, measure, notation_for
+from ..._table.text.numbers import CURRENCY, NumberEvidence, learn_numbers
+from ..._table.text.shapes import Shapes
+from ..._table.text.spelling import GAPS_AMONG_MEASUREMENTS, keys_of
+from ..._table.text.times import TimeEvidence, in_any_format, learn_times
+from ..._typing import Floats
+from ..verdicts import MOST_CODES, Candidate, Verdict
+from .identifiers import names_things
+
+# From this share of numbers or dates on, other text is a fault and not a label.
+_NEARLY_ALL = 0.9
+_SAMPLE = 256
+# Every number and time starts like this, which spares most columns of labels any further look.
+_START = re.compile(rf"\n\W{{0,8}}(?:\d|{CURRENCY}\W*\d|(?i:(?:{MONTH}|{WEEKDAY})[\W\d]+\w))")
+_PARTLY = "Read {} as labels, though most are numbers or dates; the rest do not fit their form."
+
+
+class _Survey:
+    """A column's levels in the notation that reads the most of its rows."""
+
+    def __init__(self, cells: Coded, rows: Floats) -> None:
+        self.cells, self.rows, self.texts = cells, rows, Shapes(cells.levels)
+        self.numbers: NumberEvidence | None = learn_numbers(self.texts, rows)
+        self.times: TimeEvidence | None = learn_times(self.texts, rows)
+        readings = [self._of_objects()] if "" in self.texts.shapes else []
+        if self.numbers:
+            notation = self.numbers.notation
+            readings.insert(0, measure(cells.levels, notation, notation.parse(self.texts)))
+        if self.times:
+            readings.insert(0, measure(cells.levels, self.times.notation, self.times.times))
+        self.best = min(readings or [self._of_objects()], key=lambda own: rows[own.strays].sum())
+        self.read = ~self.best.values.gaps()
+        self.total = float(rows[self.read | self.best.strays].sum())
+
+    def _of_objects(self) -> Measurements:
+        levels = self.cells.levels
+        times = [level for level in levels if isinstance(level, (pd.Timestamp, pd.Timedelta))]
+        n_numbers = sum(isinstance(level, (int, float, Decimal)) for level in levels)
+        axis = time_axis(times[0]) if len(times) > n_numbers else Numbers.axis
+        return measure(levels, notation_for(axis))
+
+    def rows_alike(self) -> float:
+        """Rows that are of the column's sort, if in another convention or format."""
+        alike = float(self.rows[self.read].sum())
+        if isinstance(self.best.values, Times):
+            return float(self.rows[self.read | in_any_format(self.texts)].sum())
+        return max(alike, self.numbers.rows_alike) if self.numbers else alike
+
+    def adopt(self, column: Candidate, remedy: str) -> None:
+        column.cells = self.best.in_place_of(self.cells, remedy)
+        column.notation = self.best.notation
+        times = self.times
+        if times and times.rival is not None and times.notation == self.best.notation:
+            code = int(np.argmax(self.read & (times.times.values != times.rival.values)))
+            one, other = (pd.Timestamp(own.values[code]) for own in (times.times, times.rival))
+            raise self.cells.error(
+                code,
+                f"can be {one:%d %B %Y} or {other:%d %B %Y}, and no value in the column tells "
+                "which. Parse it with pandas.to_datetime(..., format=...), or keep it as labels "
+                f"with categorical=[{column.label!r}]",
+            )
+
+
+def as_declared(column: Candidate) -> None:
+    """Reads text as numbers or times where the declared kind needs them."""
+    cells, kind = column.cells, column.declared.kind
+    if not isinstance(cells, Coded) or kind not in ("numeric", "ordinal"):
+        return
+    if kind == "ordinal" and (column.declared.order or cells.ordered):
+        return
+    cells = cells.used()
+    has_text = any(isinstance(level, str) for level in cells.levels)
+    if not cells.levels or (kind == "ordinal" and not has_text):
+        column.cells = as_numbers(cells) if kind == "numeric" else cells
+        return
+    survey = _Survey(cells, cells.rows_by_level(column.counts))
+    if kind == "numeric" or not survey.best.strays.any():
+        survey.adopt(column, "")
+
+
+def long_decimals(column: Candidate) -> Verdict | None:
+    """Decimals that floats would not keep apart are still levels here."""
+    cells = column.cells
+    if not isinstance(cells, Coded) or isinstance(cells.levels[0], str):
+        return None
+    types = set(map(type, cells.levels))
+    if Decimal not in types or not types <= {Decimal, int, float} or names_things(column.label):
+        return None
+    column.cells = as_numbers(cells)
+    return Verdict("numeric", "numbers")
+
+
+def text_measurements(column: Candidate) -> Verdict | None:
+    """Accepts nothing: numbers and times are passed on as such, and labels as they are."""
+    cells = column.cells
+    if not isinstance(cells, Coded) or not _may_be_measurements(cells, column):
+        return None
+    survey = _Survey(cells, cells.rows_by_level(column.counts))
+    distinct = int(np.count_nonzero(survey.read))
+    many, values = distinct > MOST_CODES, survey.best.values
+    if not distinct or (isinstance(values, Numbers) and _are_labels(survey, column, many)):
+        return None
+    if survey.best.strays.any() and not _mostly_measured_objects(cells.levels):
+        share = survey.rows_alike() / survey.total if many else 0
+        if share < _NEARLY_ALL or (isinstance(values, Numbers) and names_things(column.label)):
+            of_any_unit = survey.numbers.rows_of_any_unit / survey.total if survey.numbers else 0
+            if many and max(share, of_any_unit) > 0.5 and not names_things(column.label):
+                column.doubt = _PARTLY
+            return None
+    survey.adopt(
+        column,
+        ", unlike the rest of the column. If its row is a title, a header, units or a total, leave "
+        "it out, as with skiprows= or skipfooter=. Otherwise correct the cell, make it a gap with "
+        f"na_values=, or keep the column as labels with categorical=[{column.label!r}]",
+    )
+    return None
+
+
+def _may_be_measurements(cells: Coded, column: Candidate) -> bool:
+    levels = cells.levels
+    if len(levels) > _SAMPLE:
+        # Rows at steps of the golden ratio, which no period in a table falls in with.
+        ends = np.cumsum(cells.rows_by_level(column.counts))
+        drawn = np.searchsorted(ends, np.arange(1, _SAMPLE + 1) * 0.618033988749895 % 1 * ends[-1])
+        levels = [levels[code] for code in drawn.tolist()]
+        levels = [
+            level
+            for level, key in zip(levels, keys_of(levels))
+            if key not in GAPS_AMONG_MEASUREMENTS
+        ]
+        texts = Shapes(levels or [""])
+        fitting = [not shape or may_be_measurement(shape) for shape in texts.shapes]
+        return bool(np.array(fitting)[texts.codes].mean() > 0.25)
+    try:
+        return _START.search("\n".join(["", *levels])) is not None
+    except TypeError:
+        return not all(isinstance(level, (bool, bytes)) for level in levels)
+
+
+def _are_labels(survey: _Survey, column: Candidate, many: bool) -> bool:
+    """Whether they only look like numbers."""
+    evidence = survey.numbers
+    if evidence is None:
+        # Integers past 64 bits, which floats would not keep apart.
+        past = all(isinstance(level, int) for level in survey.cells.levels)
+        return past and (not many or names_things(column.label))
+    notation = evidence.notation
+    is_bare = not (notation.prefix or notation.suffix or notation.group or notation.most_places)
+    return evidence.are_codes or (
+        not many and (evidence.may_be_names or (column.literal and is_bare))
+    )
+
+
+def _mostly_measured_objects(levels: list[Any]) -> bool:
+    """Floats and dates that were never text are no labels, however few they are."""
+    return 2 * sum(isinstance(level, (float, pd.Timestamp)) for level in levels) > len(levels)

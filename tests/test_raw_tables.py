@@ -1,0 +1,300 @@
+"""A table as a parser hands it over gives the result of the cleaned table, in every library."""
+
+import contextlib
+import decimal
+import io
+import pickle
+import unicodedata
+import zipfile
+
+import mixdist
+import numpy as np
+import pandas as pd
+import pytest
+from mixdist import KPrototypes, MixedImputer, MixedMetric, TableWarning, make_mixed_blobs
+from numpy.testing import assert_allclose, assert_array_equal
+from oracle import equal, first_row
+
+pa = pytest.importorskip("pyarrow")
+pl = pytest.importorskip("polars")
+
+BLOBS = make_mixed_blobs(200, random_state=0)[0]
+SHUFFLED = np.random.default_rng(0).permutation(2000)[:200] + 1
+
+
+@pytest.fixture(params=[pd.DataFrame, pl.DataFrame, pa.table], ids=["pandas", "polars", "arrow"])
+def table(request):
+    """Makes a table of columns."""
+    return lambda **columns: request.param(
+        {k: np.array(v, object).tolist() for k, v in columns.items()}
+    )
+
+
+def kinds(metric):
+    return metric.columns_["kind"].tolist()
+
+
+def cells(table, label):
+    return table[label].to_pylist() if isinstance(table, pa.Table) else table[label].to_list()
+
+
+def reloaded(model, folder, **options):
+    model.save(folder / "model", **options)
+    return mixdist.load(folder / "model")
+
+
+@pytest.mark.parametrize(
+    ("label", "values"),
+    [
+        ("n", np.arange(1, 201)),
+        ("n", np.arange(200)[::-1]),
+        ("customer_id", SHUFFLED),
+        ("Row ID", SHUFFLED),
+        ("VisitId", SHUFFLED),
+        ("Unnamed: 0", SHUFFLED),
+        ("rownames", SHUFFLED % 7),
+        ("name", [f"user {number}" for number in SHUFFLED]),
+    ],
+)
+def test_an_identifier_is_left_out(table, label, values):
+    with pytest.warns(TableWarning, match=f"Left out as identifiers: '{label}'") as caught:
+        metric = MixedMetric().fit(table(**{label: values}, **BLOBS))
+    assert len(caught) == 1 and kinds(metric)[0] == "ignore"
+    assert_array_equal(metric.pairwise(BLOBS), MixedMetric().fit(BLOBS).pairwise())
+
+
+@pytest.mark.parametrize("label", ["paid", "grid", "number of visits"])
+def test_distinct_amounts_are_kept(table, label):
+    assert kinds(MixedMetric().fit(table(**{label: SHUFFLED}, **BLOBS)))[0] == "numeric"
+
+
+def test_the_last_usable_column_is_kept(table):
+    assert kinds(MixedMetric().fit(table(x=range(100)))) == ["numeric"]
+    with pytest.warns(TableWarning, match="constant.*'same'"):
+        assert kinds(MixedMetric().fit(table(x=range(100), same=[1] * 100))) == [
+            "numeric",
+            "ignore",
+        ]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"kinds": {"id": "numeric"}},
+        {"weights": {"id": 2}},
+        {"emphasis": {0: 0}},
+        {"weights": [1] * 8},
+    ],
+)
+def test_a_kind_or_a_weight_keeps_an_identifier(options):
+    assert kinds(MixedMetric(**options).fit({"id": SHUFFLED, **BLOBS}))[0] == "numeric"
+
+
+@pytest.mark.parametrize("name", [None, "person"])
+def test_the_index_in_a_parquet_file_is_left_out(name):
+    parquet, file = pytest.importorskip("pyarrow.parquet"), io.BytesIO()
+    shuffled = BLOBS.sample(frac=0.2, random_state=0).rename_axis(name)
+    shuffled.to_parquet(file)
+    with pytest.warns(TableWarning, match="a saved row index"):
+        assert_array_equal(equal(parquet.read_table(file)).pairwise(), equal(shuffled).pairwise())
+
+
+@pytest.mark.filterwarnings("ignore:Left out")
+def test_no_address_is_saved(table, tmp_path):
+    people = table(mail=[f"u{number}@example.org" for number in SHUFFLED], **BLOBS)
+    model = KPrototypes(3, random_state=0).fit(people)
+    assert b"example.org" not in pickle.dumps(model)
+    model.save(tmp_path / "model")
+    with zipfile.ZipFile(tmp_path / "model") as archive:
+        assert not any(b"example.org" in archive.read(name) for name in archive.namelist())
+
+
+WRITTEN = [
+    ["2023-06-04", "2023-06-05", "2023-09-12"],
+    ["04.06.2023", "05.06.2023", "12.09.2023"],
+    ["4 Jun 2023", "5 Jun 2023", "12 Sep 2023"],
+    ["June 4, 2023", "June 5, 2023", "September 12, 2023"],
+    ["22/12/99", "23/12/99", "31/03/00"],
+    ["2023-06-04T10:00:00+00:00", "2023-06-04T10:01:00+00:00", "2023-06-04T11:40:00+00:00"],
+    ["6/14/2023 11:00 AM", "6/14/2023 11:01 AM", "6/14/2023 12:40 PM"],
+    ["09:00", "09:01", "10:40"],
+    ["$1,000.00 ", "$1,010.00", "$2,000.00"],
+    ["1.000,00", "1.010,00", "2.000,00"],
+    ["1 000,5 €", "1 010,5 €", "2 000,5 €"],
+    ["-$10", "-$9", "$90"],
+    ["10%", "10.1%", "20%"],
+    ["10 kg", "10.1 kg", "20 kg"],
+    ["900", "910", "1,900"],
+]
+
+
+@pytest.mark.parametrize("texts", WRITTEN, ids=lambda texts: texts[1])
+def test_text_is_read_as_what_it_stands_for(table, texts, tmp_path):
+    metric = equal(table(v=texts))
+    assert_allclose(metric.pairwise()[0], [0, 0.01, 1])
+    for model in (metric, reloaded(metric, tmp_path, include_rows=True)):
+        assert_allclose(model.pairwise(table(v=texts[1:2]), table(v=texts)), [[0.01, 0, 0.99]])
+        assert model.kneighbors({"v": texts[2]}, n_neighbors=1)[1].item() == 2
+
+
+@pytest.mark.parametrize("texts", WRITTEN, ids=lambda texts: texts[1])
+def test_the_imputer_writes_in_the_form_of_the_column(table, texts):
+    gappy = table(near=[0.5, 5.5, 9.5, 5.6, 9.4], v=[*texts, "?", None])
+    filled = MixedImputer(1, metric=MixedMetric()).fit_transform(gappy)
+    assert type(filled) is type(gappy)
+    assert cells(filled, "v") == [*texts, texts[1], texts[2]]
+
+
+def test_the_order_of_day_and_month_is_frozen(table, tmp_path):
+    dates = table(v=["6/4/2023", "6/5/2023", "9/13/2023"])
+    metric = reloaded(equal(dates), tmp_path)
+    assert_allclose(metric.pairwise(dates)[0], [0, 1 / 101, 1])
+    assert_allclose(metric.pairwise({"v": "7/1/2023"}, dates)[0, 0], 27 / 101)
+    assert_allclose(metric.pairwise({"v": "2023-07-01"}, dates)[0, 0], 27 / 101)
+    with pytest.raises(ValueError, match=r"'13/9/2023' is not a date.*%m/%d/%Y"):
+        metric.pairwise({"v": "13/9/2023"})
+
+
+def test_the_decimal_mark_is_frozen(table):
+    amounts = table(v=["0,5", "1,5", "10,5"])
+    assert_allclose(equal(amounts).pairwise({"v": "1,250"}, amounts)[0, 0], 0.075)
+
+
+def test_dates_that_parse_both_ways_are_refused(table):
+    dates = table(v=["6/4/2023", "6/5/2023", "9/12/2023"])
+    with pytest.raises(ValueError, match=r"'v', row 0.*06 April 2023 or 04 June 2023.*format="):
+        equal(dates)
+    assert kinds(equal(dates, categorical="v")) == ["nominal"]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["0-9", "10-24", "25-39", "55+"],
+        ["1.2.0", "1.10.3"],
+        ["3A", "3B", "12C"],
+        ["007", "012"],
+        ["None", "Attached"],
+        ["NA", "EU"],
+        ["AA", "Aa", "aa"],
+        ["2009-10", "2010-11"],
+        ["2WD", "4WD"],
+    ],
+    ids=str,
+)
+def test_labels_stay_levels(table, texts):
+    metric = equal(table(v=texts))
+    assert kinds(metric) == ["nominal"]
+    assert_array_equal(metric.pairwise(), 1 - np.eye(len(texts)))
+
+
+@pytest.mark.parametrize("marker", ["?", "n/a", "NULL", "NaN", "#DIV/0!", "NA", "None", "-", "."])
+def test_markers_among_numbers_are_gaps(table, marker):
+    found = first_row(table(v=["1.5", "2.5", "9.5", marker] * 20))
+    assert_allclose(found[:4], [0, 0.125, 1, np.nan])
+
+
+@pytest.mark.filterwarnings("ignore:.*left out of the search")
+def test_a_marker_among_labels_is_a_gap(table):
+    gappy = table(v=["p", "?", "p", "q"])
+    assert_allclose(first_row(gappy), [0, np.nan, 0, 1])
+    assert cells(MixedImputer().fit_transform(gappy), "v") == ["p", "p", "p", "q"]
+
+
+def test_spellings_are_one_level(table, tmp_path):
+    tiers = table(v=["gold ", "Gold", "GOLD", "Silver", "Gold"])
+    metric = reloaded(equal(tiers), tmp_path)
+    assert_array_equal(metric.pairwise({"v": " gOLD"}, tiers), [[0, 0, 0, 1, 0]])
+    assert metric.get_feature_names_out()[0] == "v=Gold"
+    accents = [unicodedata.normalize(form, "é") for form in ("NFC", "NFD")]
+    assert_array_equal(first_row(table(v=[*accents, "e"])), [0, 0, 1])
+
+
+def test_categories_are_compared_as_they_are():
+    assert_array_equal(first_row({"v": pd.Categorical(["a", "A", "?", "a"])}), [0, 1, 1, 0])
+
+
+@pytest.mark.parametrize("stray", ["about 50", "EUR", "amount"])
+def test_other_text_among_amounts_is_refused(table, stray):
+    amounts = [f"{number * 1.25:.2f}" for number in range(80)]
+    with pytest.raises(ValueError, match=f"'amount', row 7: '{stray}'.*na_values=.*categorical="):
+        equal(table(amount=[*amounts[:7], stray, *amounts[7:]]))
+
+
+def test_counts_are_amounts(table):
+    counts = table(v=np.repeat([0, 1, 2, 3, 9], [40, 25, 10, 4, 1]))
+    assert_allclose(first_row(counts)[[40, 79]], [1 / 9, 1])
+    assert first_row(counts, integers="nominal")[40] == 1
+
+
+def test_a_shared_scale_is_numeric_with_gaps_in_any_parser():
+    random = np.random.default_rng(0)
+    items = pd.DataFrame(random.integers(1, 6, (100, 5)), columns=list("abcde"), dtype="Int64")
+    text = items.mask(random.random(items.shape) < 0.05).to_csv(index=False).encode()
+    readers = pd.read_csv, pl.read_csv, pytest.importorskip("pyarrow.csv").read_csv
+    metrics = [MixedMetric().fit(read(io.BytesIO(text))) for read in readers]
+    for metric in metrics:
+        assert kinds(metric) == ["numeric"] * 5
+        assert_array_equal(metric.pairwise(), metrics[0].pairwise())
+
+
+def test_integers_that_neither_repeat_nor_run_on_are_amounts(table):
+    distances, rows = equal(table(x=[0, 8, 2, 7, 1])).kneighbors({"x": 6}, n_neighbors=1)
+    assert (rows.item(), distances.item()) == (3, 0.125)
+
+
+def test_codes_are_named_until_they_are_settled(table):
+    codes = table(v=[1, 2, 3] * 20)
+    with pytest.warns(TableWarning, match="integers of 'v' as codes"):
+        metric = equal(codes)
+    assert_array_equal(metric.pairwise({"v": "2"}, codes)[0, :3], [1, 0, 1])
+    for kind in ("nominal", "numeric"):
+        assert kinds(equal(codes, integers=kind)) == [kind]
+    with pytest.raises(ValueError, match="integers"):
+        equal(codes, integers="codes")
+
+
+def test_postal_codes_are_nominal(table):
+    codes = 10_000 + SHUFFLED % 40
+    assert kinds(equal(table(ZipCode=codes, **{"income by zip": codes}))) == ["nominal", "numeric"]
+
+
+@pytest.mark.parametrize("code", [-200, -999, None])
+def test_a_stand_in_for_a_gap_is_named(table, code):
+    values = np.random.default_rng(0).uniform(5, 30, 200).round(1)
+    values[::10] = code or 4
+    expected = pytest.warns(TableWarning, match=f"'t', {code} may stand for a gap")
+    with expected if code else contextlib.nullcontext():
+        equal(table(t=values))
+
+
+def test_one_warning_names_every_doubt(table):
+    dummies = pd.get_dummies(BLOBS["cat_0"], prefix="plan", dtype=int)
+    raw = table(id=SHUFFLED, code=[1, 2, 3, 4] * 50, same=[0] * 200, **dummies, x=BLOBS["num_0"])
+    with pytest.warns(TableWarning, match="(?s)'same'.*'id'.*'code'.*'plan_L2'.*one-hot") as caught:
+        report = MixedMetric().fit(raw).columns_
+    assert len(caught) == 1
+    assert report.index.tolist() == ["id", "code", "same", *dummies, "x"]
+    assert report.loc["same"].tolist() == ["ignore", "constant"]
+
+
+LONG = [decimal.Decimal(10**18 + step) for step in range(3)]
+
+
+@pytest.mark.parametrize(
+    "codes",
+    [
+        pd.DataFrame({"v": LONG}),
+        pa.table({"v": LONG}),
+        pl.DataFrame({"v": LONG}),
+        pl.DataFrame({"v": [*map(int, LONG)]}, schema={"v": pl.Int128}),
+    ],
+)
+def test_long_codes_stay_apart(codes):
+    assert_array_equal(first_row(codes, categorical="v"), [0, 1, 1])
+
+
+def test_a_nan_label_is_found_after_loading(tmp_path):
+    frame = BLOBS.iloc[:, :3].set_axis(pd.Index([1.5, np.nan, 2.5]), axis=1)
+    metric = MixedMetric().fit(frame)
+    assert_array_equal(reloaded(metric, tmp_path).pairwise(frame.iloc[:, ::-1]), metric.pairwise())
