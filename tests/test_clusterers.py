@@ -40,6 +40,7 @@ def test_prototypes_match_r(shared, name):
     model = KPrototypes(
         len(starts),
         gamma=case["lambda"],
+        clip_quantile=0,
         init=starts,
         metric=MixedMetric("equal", kinds=case["kinds"]),
     ).fit(table)

@@ -1,11 +1,12 @@
 """What holds for all three clusterers."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from mixdist import KAMILA, KPrototypes, MixedMetric, WeightedKMeans, make_mixed_blobs
+from mixdist import KAMILA, KPrototypes, MixedMetric, WeightedKMeans, load, make_mixed_blobs
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import same_partition
 
@@ -182,3 +183,57 @@ def test_quality_on_public_tables(real, kind, weights, least):
         )
         scores += [metrics.adjusted_rand_score(truth, model.fit_predict(table)) for model in models]
     assert np.mean(scores) >= least
+
+
+def with_a_wild_cell():
+    table, truth = make_mixed_blobs(2000, random_state=0)
+    table.loc[::20, "num_0"], table.loc[5, "num_0"] = np.nan, 1e5
+    return table, truth
+
+
+@mixed_kinds
+@pytest.mark.parametrize("metric", ["none", "unfitted", "fitted"])
+def test_one_wild_cell_does_not_spoil_the_clusters(kind, metric, tmp_path):
+    agreement = pytest.importorskip("sklearn.metrics").adjusted_rand_score
+    table, truth = with_a_wild_cell()
+    metric = {"none": None, "unfitted": MixedMetric(), "fitted": MixedMetric().fit(table)}[metric]
+    model = kind(3, metric=metric, random_state=0).fit(table)
+    assert agreement(truth, model.labels_) > 0.85
+    ends = table["num_0"].quantile([0, 0.99]).tolist()
+    assert model.clipped_ == {"num_0": pytest.approx(ends)}
+    assert model.metric_.pairwise(table[5:6], table[5:6].assign(num_0=100.0)) > 0
+    model.save(tmp_path / "model")
+    for same in (model, load(tmp_path / "model")):
+        assert_array_equal(same.predict(table), model.labels_)
+        assert (same.score(table), same.clipped_) == (pytest.approx(-model._cost), model.clipped_)
+    assert agreement(truth, model.set_params(clip_quantile=0).fit_predict(table)) < 0.8
+
+
+@mixed_kinds
+def test_a_table_without_far_tails_is_not_clipped(kind, blobs):
+    default, unclipped = (kind(3, clip_quantile=q, random_state=0).fit(blobs) for q in (0.01, 0))
+    assert default.clipped_ == {} and default.score(blobs) == unclipped.score(blobs)
+    with pytest.raises(ValueError, match=r"clip_quantile=0\.5"):
+        kind(3, clip_quantile=0.5).fit(blobs)
+
+
+@mixed_kinds
+def test_a_row_of_weight_2_counts_twice_towards_a_tail(kind):
+    table, weights = with_a_wild_cell()[0], np.arange(2000) % 3 + 1
+    model = kind(3, n_init=1, max_iter=1)
+    weighted = model.fit(table, sample_weight=weights).clipped_
+    assert weighted == model.fit(table.loc[table.index.repeat(weights)]).clipped_
+
+
+@mixed_kinds
+@pytest.mark.parametrize("name", ["adult", "credit_approval"])
+def test_no_cluster_is_spent_on_outliers(real, kind, name):
+    table, _, options = real(name)
+    metric = MixedMetric("equal" if kind is KAMILA else "balanced", **options)
+    assert kind(8, metric=metric, random_state=0).fit(table).populations_.min() >= 0.01
+
+
+@mixed_kinds
+def test_a_file_of_version_1_does_not_clip(kind):
+    model = load(Path(__file__).parent / f"data/saved/v1/{kind.__name__}.mixdist")
+    assert model.clip_quantile == 0

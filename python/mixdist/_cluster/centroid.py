@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, ClassVar, Literal, Union, get_args
 
+import numpy as np
 import pandas as pd
 
 from .. import _core
@@ -46,7 +47,7 @@ class CentroidClusterer(CentreClusterer):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _learn_table(self, X: TableLike) -> Floats:
+    def _learn_table(self, X: TableLike, weights: Floats | None) -> Floats:
         """Fits whatever encodes rows, and returns X encoded."""
         raise NotImplementedError
 
@@ -69,7 +70,7 @@ class CentroidClusterer(CentreClusterer):
             "tol": arguments.number("tol", self.tol),
             "seed": arguments.seed(self.random_state),
         }
-        cells = self._learn_table(X)
+        cells = self._learn_table(X, weights)
         with self._running("fit") as job:
             self._take(self._iterate(cells, weights, {**settings, "init": self._starts()}, job))
 
@@ -106,8 +107,22 @@ class CentroidClusterer(CentreClusterer):
 class MixedClusterer(CentroidClusterer, MixedCentres):
     """Lloyd's iteration on the columns of a `MixedMetric`."""
 
-    def _learn_table(self, X: TableLike) -> Floats:
-        return self._learn_metric(X).cells
+    clip_quantile: float
+
+    def _learn_table(self, X: TableLike, weights: Floats | None) -> Floats:
+        quantile = arguments.number("clip_quantile", self.clip_quantile, 0, 0.4999)
+        rows = self._learn_metric(X)
+        with self._running("fit") as job:
+            self._fitted, rows = self._fitted.with_far_tails_clipped(rows, quantile, weights, job)
+        return rows.cells
+
+    def _take(self, result: dict[str, Any]) -> None:
+        super()._take(result)
+        self.clipped_: dict[Any, tuple[Any, ...]] = {
+            column.label: tuple(column.decode(np.array([column.low, column.high])))
+            for column in self._fitted.schema.columns
+            if column.winsorised
+        }
 
     def _encode(self, X: TableLike) -> Floats:
         return self._encoded(X).cells

@@ -30,6 +30,9 @@ class KAMILA(MixedClusterer):
         Added to the count of every level in every cluster.
     bandwidth : float or "silverman", default "silverman"
         Of the density estimate, in standard deviations.
+    clip_quantile : float, default 0.01
+        A numeric tail is winsorised at this quantile if its extreme lies beyond it by more than
+        half the inner range, so that outliers get no cluster of their own. 0 turns that off.
     metric : MixedMetric, optional
         Gives kinds and weights; None is equal weights. It is never modified.
     init : {"k-means++", "farthest", "uniform"} or table, default "k-means++"
@@ -54,8 +57,10 @@ class KAMILA(MixedClusterer):
     n_iter_ : int
     cluster_centers_ : DataFrame
         Means and modes, in the table's own units and level names.
+    clipped_ : dict
+        For each winsorised column, the two ends that its values are clipped to.
     metric_ : MixedMetric
-        Fitted, and without rows.
+        Fitted, and without rows. `clip_quantile` does not change it.
     log_likelihood_ : float
     level_probabilities_ : dict of DataFrame
         For each nominal column, clusters by levels.
@@ -76,6 +81,7 @@ class KAMILA(MixedClusterer):
         *,
         smoothing: float = 1.0,
         bandwidth: float | Literal["silverman"] = "silverman",
+        clip_quantile: float = 0.01,
         metric: MixedMetric | None = None,
         init: Init = "k-means++",
         n_init: int = 10,
@@ -87,6 +93,7 @@ class KAMILA(MixedClusterer):
     ) -> None:
         self.smoothing = smoothing
         self.bandwidth = bandwidth
+        self.clip_quantile = clip_quantile
         super().__init__(
             n_clusters, metric, init, n_init, max_iter, tol, random_state, n_jobs, progress
         )

@@ -105,7 +105,7 @@ class WeightedKMeans(CentroidClusterer, CostTransformer):
 
         return costs
 
-    def _learn_table(self, X: TableLike) -> Floats:
+    def _learn_table(self, X: TableLike, weights: Floats | None) -> Floats:
         cells, frame = read_points(X)
         frame.require_cells()
         self._columns = frame.header

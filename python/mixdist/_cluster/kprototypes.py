@@ -28,6 +28,9 @@ class KPrototypes(MixedClusterer, CostTransformer):
     gamma : float, "auto" or "modha-spangler", default "auto"
         "auto" is the mean standard deviation of the scaled numeric columns. "modha-spangler"
         searches nine values around it.
+    clip_quantile : float, default 0.01
+        A numeric tail is winsorised at this quantile if its extreme lies beyond it by more than
+        half the inner range, so that outliers get no cluster of their own. 0 turns that off.
     metric : MixedMetric, optional
         Gives kinds, ranges and weights; None is balanced. It is never modified.
     init : {"k-means++", "farthest", "uniform"} or table, default "k-means++"
@@ -52,8 +55,10 @@ class KPrototypes(MixedClusterer, CostTransformer):
     n_iter_ : int
     cluster_centers_ : DataFrame
         Means and modes, in the table's own units and level names.
+    clipped_ : dict
+        For each winsorised column, the two ends that its values are clipped to.
     metric_ : MixedMetric
-        Fitted, and without rows.
+        Fitted, and without rows. `clip_quantile` does not change it.
     gamma_ : float
     cost_ : float
         The weighted sum of the rows' costs.
@@ -72,6 +77,7 @@ class KPrototypes(MixedClusterer, CostTransformer):
         n_clusters: int = 8,
         *,
         gamma: float | GammaRule = "auto",
+        clip_quantile: float = 0.01,
         metric: MixedMetric | None = None,
         init: Init = "k-means++",
         n_init: int = 10,
@@ -82,6 +88,7 @@ class KPrototypes(MixedClusterer, CostTransformer):
         progress: Progress = "auto",
     ) -> None:
         self.gamma = gamma
+        self.clip_quantile = clip_quantile
         super().__init__(
             n_clusters, metric, init, n_init, max_iter, tol, random_state, n_jobs, progress
         )

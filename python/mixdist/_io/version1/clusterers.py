@@ -15,6 +15,8 @@ _ALGORITHMS = {"WeightedKMeans": "kmeans", "KPrototypes": "kprototypes", "KAMILA
 
 def clusterer(saved: Saved) -> Saved:
     algorithm = _ALGORITHMS[saved.name]
+    if algorithm != "kmeans":
+        saved = replace(saved, arguments={**saved.arguments, "clip_quantile": 0})
     if saved.state is None:
         return saved
     state = {**saved.state, "model": _model(algorithm, saved.state["model"])}
