@@ -237,3 +237,18 @@ def test_no_cluster_is_spent_on_outliers(real, kind, name):
 def test_a_file_of_version_1_does_not_clip(kind):
     model = load(Path(__file__).parent / f"data/saved/v1/{kind.__name__}.mixdist")
     assert model.clip_quantile == 0
+
+
+@mixed_kinds
+@pytest.mark.parametrize("init", ["k-means++", "uniform"])
+def test_columns_of_weight_0_leave_the_labels_as_they_are(kind, init, penguins):
+    noise = np.random.default_rng(0).random((10, len(penguins)))
+    extra = {f"extra {i}": cells if i % 2 else cells > 0.5 for i, cells in enumerate(noise)}
+    with_them, without = (
+        kind(3, metric=metric, init=init, n_init=1, random_state=0).fit_predict(table)
+        for metric, table in (
+            (MixedMetric(dict.fromkeys(extra, 0)), penguins.assign(**extra)),
+            (MixedMetric("equal"), penguins),
+        )
+    )
+    assert_array_equal(with_them, without)

@@ -32,7 +32,7 @@ pub enum Method<'a> {
     Prototypes(&'a Metric, Gamma),
     /// K-means on the numbers as they are, by squared distance or by the given cost.
     Means(Option<CostFunction<'a>>),
-    /// KAMILA, with the metric's weights.
+    /// KAMILA, with the metric's weights, scaled so that the positive ones average 1.
     Kamila {
         /// Gives kinds and weights.
         metric: &'a Metric,
@@ -83,7 +83,11 @@ pub fn cluster(
 ) -> Result<Clustering> {
     let mut axes = match method {
         Method::Means(_) => vec![Axis::PLAIN; data.cells.nrows()],
-        Method::Prototypes(metric, _) | Method::Kamila { metric, .. } => axes_of(metric),
+        Method::Prototypes(metric, _) => axes_of(metric, 1.0),
+        // Weights temper the log-probabilities but not the density, so their scale matters.
+        Method::Kamila { metric, .. } => {
+            axes_of(metric, metric.terms().len() as f64 / metric.total_weight())
+        }
     };
     let usable = usable_rows(data, &axes)?;
     let kept = match (data.weights, &usable) {
@@ -148,11 +152,14 @@ pub fn cluster(
     Ok(result)
 }
 
-fn axes_of(metric: &Metric) -> Vec<Axis> {
-    let axes = metric.columns().iter().map(|column| match column.kind {
-        Kind::Numeric | Kind::Ordinal => Axis::numeric(column.weight, column.low, column.range),
-        Kind::Nominal | Kind::Asymmetric => {
-            Axis { weight: column.weight, levels: column.levels.max(1), ..Axis::PLAIN }
+fn axes_of(metric: &Metric, factor: f64) -> Vec<Axis> {
+    let axes = metric.columns().iter().map(|column| {
+        let weight = factor * column.weight;
+        match column.kind {
+            Kind::Numeric | Kind::Ordinal => Axis::numeric(weight, column.low, column.range),
+            Kind::Nominal | Kind::Asymmetric => {
+                Axis { weight, levels: column.levels.max(1), ..Axis::PLAIN }
+            }
         }
     });
     axes.collect()

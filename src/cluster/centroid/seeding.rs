@@ -168,6 +168,8 @@ fn uniform(points: &Points, clusters: usize, random: &mut Xoshiro256PlusPlus) ->
     }
     let cells = ranges.iter().zip(&points.axes).cycle().take(clusters * points.width());
     let cells = cells.map(|((low, high), axis)| match axis.is_numeric() {
+        // It has no say, not even by using up random numbers.
+        _ if axis.weight == 0.0 => f64::NAN,
         true => low + random.random::<f64>() * (high - low),
         false => (random.random::<f64>() * axis.levels as f64).floor(),
     });
