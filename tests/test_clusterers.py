@@ -160,3 +160,12 @@ def test_wkmean(method):
     ):
         for found, wanted in zip(wkmean(2, data, weights, method=method, random_state=0), expected):
             assert_allclose(np.ravel(found), wanted)
+
+
+@pytest.mark.parametrize("emphasis", [{}, {"cat_0": 3, "num_1": 0}])
+def test_kamila_does_not_balance_twice(blobs, emphasis):
+    balanced, plain = (
+        KAMILA(3, metric=MixedMetric(weights, emphasis=emphasis), random_state=0).fit(blobs)
+        for weights in ("balanced", "equal")
+    )
+    assert balanced.log_likelihood_ == pytest.approx(plain.log_likelihood_)

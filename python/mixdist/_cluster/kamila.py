@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from .. import _core
 from .._base import saveable
+from .._metric.fitted import FittedMetric
 from .._metric.mixed_metric import MixedMetric
 from .._schema.schema import label_index
 from .._typing import Floats, Progress, Seed, TableLike
@@ -34,7 +36,8 @@ class KAMILA(MixedClusterer):
         A numeric tail is winsorised at this quantile if its extreme lies beyond it by more than
         half the inner range, so that outliers get no cluster of their own. 0 turns that off.
     metric : MixedMetric, optional
-        Gives kinds and weights; None is equal weights. It is never modified.
+        Gives kinds and weights; None is equal weights. Of balanced weights, it takes each column's
+        share of the distance. It is never modified.
     init : {"k-means++", "farthest", "uniform"} or table, default "k-means++"
         How starting centres are chosen, or the centres themselves.
     n_init : int, default 10
@@ -109,7 +112,7 @@ class KAMILA(MixedClusterer):
             arguments.one_of("bandwidth", self.bandwidth, ("silverman",))
         else:
             bandwidth = arguments.number("bandwidth", self.bandwidth, 1e-3, 1e3)
-        metric = self._fitted.core
+        metric = _with_shares_as_weights(self._fitted).core
         return _core.fit_kamila(cells, weights, settings, metric, smoothing, bandwidth, job)
 
     def _take(self, result: dict[str, Any]) -> None:
@@ -147,3 +150,16 @@ class KAMILA(MixedClusterer):
         """
         self._require_fit()
         return self._per_cluster(X)
+
+
+def _with_shares_as_weights(fitted: FittedMetric) -> FittedMetric:
+    """Balanced weights make up for spreads under range scaling, which KAMILA does not use."""
+    if not fitted.by_share:
+        return fitted
+    # A constant column has no spread to undo, and counts as the weightiest other one.
+    most = max(c.weight * c.expected for c in fitted.schema.columns) or 1.0
+    columns = [
+        replace(c, weight=c.weight * c.expected or most) if c.weight > 0 else c
+        for c in fitted.schema.columns
+    ]
+    return fitted.with_schema(replace(fitted.schema, columns=columns))
