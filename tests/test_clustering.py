@@ -6,7 +6,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from mixdist import KAMILA, KPrototypes, MixedMetric, WeightedKMeans, load, make_mixed_blobs
+from mixdist import (
+    KAMILA,
+    KPrototypes,
+    MixedMetric,
+    TableWarning,
+    WeightedKMeans,
+    load,
+    make_mixed_blobs,
+)
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import same_partition
 
@@ -252,3 +260,11 @@ def test_columns_of_weight_0_leave_the_labels_as_they_are(kind, init, penguins):
         )
     )
     assert_array_equal(with_them, without)
+
+
+@every_kind
+def test_too_few_distinct_rows_give_a_warning(kind):
+    table = {"x": [1.5, 1.5, 4.0, 4.0] if kind is WeightedKMeans else list("ppqq")}
+    with pytest.warns(TableWarning, match="only 2 distinct rows"):
+        model = kind(3, random_state=0).fit(table)
+    assert model.populations_.tolist() == [0.5, 0.5, 0]

@@ -14,6 +14,7 @@ from .._metric.estimators import MetricEstimator
 from .._table.frames import Header, as_frame
 from .._typing import Array, Floats, Integers, TableLike
 from .._utils import arguments
+from .._utils.messages import warn
 from .base import Clusterer
 
 Self = TypeVar("Self", bound="CentreClusterer")
@@ -88,6 +89,12 @@ class CentreClusterer(WeightedEstimator, Clusterer):
         else:
             self._find_centres(frame.take(kept), weights[kept], kept)
             self.labels_ = self._assign(frame)[0]
+        filled = np.count_nonzero(self.populations_)
+        if filled < n_clusters:
+            warn(
+                f"only {filled} of n_clusters={n_clusters} clusters have rows: the table has only "
+                f"{filled} distinct rows in the columns that count"
+            )
 
     def fit_predict(
         self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None
