@@ -75,7 +75,7 @@ def skewed_table():
         day=pd.Timestamp("2020-01-01", tz="Asia/Tokyo")
         + pd.to_timedelta(random.integers(0, 10**8, len(table)), unit="s"),
         grade=pd.cut(random.random(len(table)), 4, labels=list("dcba")),
-        batch=(np.arange(len(table)) // 15_000).astype(str),
+        batch=np.array(list("abc"))[np.arange(len(table)) // 15_000],
     )
 
 

@@ -98,7 +98,7 @@ def _filled_arrow(target: Any, gaps: Integers, values: pd.Series[Any], column: C
     plain = arrow.decoded(pa.chunked_array([target]) if isinstance(target, pa.Array) else target)
     if arrow.is_dictionary(plain.type):
         cells = tidied(arrow.dictionary_cells(plain))
-        categories = pd.Categorical.from_codes(cells.codes, cells.levels, cells.ordered)
+        categories = pd.Categorical.from_codes(cells.codes, pd.Index(cells.levels), cells.ordered)
         whole = pa.array(_filled_pandas(pd.Series(categories), gaps, values, column))
         entries = whole.dictionary
         if entries.type != plain.type.value_type:

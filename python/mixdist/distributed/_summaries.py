@@ -153,7 +153,7 @@ def _of_values(cells: Numbers | Times, exact: bool) -> _Summary:
     gaps = cells.gaps()
     values = np.sort(cells.values[~gaps] if gaps.any() else cells.values)
     changes = np.concatenate([[True], values[1:] != values[:-1], [True]])[: len(values) + 1]
-    n_distinct = np.count_nonzero(changes) - 1
+    n_distinct = int(np.count_nonzero(changes)) - 1
     is_sample = not exact and n_distinct > _BUCKETS
     edges = _bucket_edges(len(values)) if is_sample else np.flatnonzero(changes)
     middles = values[(edges[:-1] + edges[1:]) // 2]

@@ -65,7 +65,8 @@ class _Survey:
         column.notation = self.best.notation
         times = self.times
         if times and times.rival is not None and times.notation == self.best.notation:
-            code = int(np.argmax(self.read & (times.times.values != times.rival.values)))
+            differ = np.append(self.read & (times.times.values != times.rival.values), False)
+            code = self.cells.codes[differ[self.cells.codes].argmax()]
             one, other = (pd.Timestamp(own.values[code]) for own in (times.times, times.rival))
             raise self.cells.error(
                 code,
