@@ -202,7 +202,8 @@ def public_calls():
     )
     yield from ((method, {"radius": 0.5}) for method in (index.radius_neighbors, index.close_pairs))
     yield from (
-        (method, {"X": X}) for method in (KPrototypes(2, n_init=1).fit, model.predict, model.score, model.transform)
+        (method, {"X": X})
+        for method in (KPrototypes(2, n_init=1).fit, model.predict, model.score, model.transform)
     )
     yield from (
         (call, {"X": X, "labels": LABELS})

@@ -2,27 +2,110 @@ import datetime
 from decimal import Decimal
 
 import numpy as np
-import oracle
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from mixdist import MixedImputer, MixedMetric
 
 
-@pytest.mark.filterwarnings("ignore:.*whole numbers")
-@pytest.mark.parametrize("scarce", [False, True])
-def test_each_cell_comes_from_the_nearest_rows_that_have_it(gappy, scarce):
-    gappy["num_0"] = gappy["num_0"].mask(scarce & (gappy.index % 9 > 0))
-    known, new = gappy[:400], gappy[400:]
-    imputer = MixedImputer(4).fit(known)
-    filled, matrix = imputer.transform(new), imputer.metric_.pairwise(new, known)
-    pd.testing.assert_frame_equal(filled.mask(new.isna()), new)
-    for column in new:
-        donors = oracle.nearest(np.where(known[column].isna(), np.nan, matrix), 4)[1]
-        for row in np.flatnonzero(new[column].isna()):
-            values = known[column].iloc[donors[row]].tolist()
-            assert filled[column].iloc[row] == (
-                np.median(values) if "num" in column else max(values, key=values.count)
+def naive_fills(imputer, known, new, k):
+    """From the definition. A column that the row lacks costs the same against every known cell."""
+    metric, filled = imputer.metric_, new.copy()
+    for row in range(len(new)):
+        query = new.iloc[[row]]
+        lacking = new.columns[query.iloc[0].isna()]
+        level = {
+            c: known[c].where(known[c].isna(), known[c].median()) for c in lacking if "num" in c
+        }
+        distances = metric.pairwise(query, known.assign(**level))[0]
+        related = known.drop(columns=lacking).notna().any(axis=1).to_numpy()
+        for column in lacking:
+            donors = np.where(known[column].notna() & related, distances, np.inf)
+            chosen = np.flatnonzero((donors <= np.sort(donors)[k - 1]) & (donors < np.inf))
+            values = known[column].iloc[chosen].tolist()
+            nearest = {v: min(d for d, w in zip(donors[chosen], values) if w == v) for v in values}
+            filled.iloc[row, new.columns.get_loc(column)] = (
+                np.median(values)
+                if "num" in column
+                else min(nearest, key=lambda v: (-values.count(v), nearest[v], v))
             )
+    return filled
+
+
+@pytest.mark.parametrize("missing", ["expected", "skip", "match"])
+@pytest.mark.parametrize("shape", ["fine", "scarce", "coarse"])
+def test_each_cell_comes_from_the_nearest_rows_that_have_it(gappy, shape, missing):
+    if shape == "coarse":
+        # So many ties that the shared search gives up.
+        gappy = pd.concat([gappy[["num_0", "cat_0", "cat_1"]]] * 12, ignore_index=True)
+        gappy = gappy.assign(num_0=gappy["num_0"] + gappy.index / 64).dropna(thresh=2)
+    gappy["num_0"] = gappy["num_0"].mask((shape == "scarce") & (gappy.index % 9 > 0))
+    known, new = gappy[:-100], gappy[-100:]
+    imputer = MixedImputer(4, MixedMetric(missing=missing, min_filled=0)).fit(known)
+    expected = naive_fills(imputer, known, new, 4)
+    pd.testing.assert_frame_equal(imputer.transform(new), expected)
+    # A large batch takes the other route for scarce and crowded columns.
+    pd.testing.assert_frame_equal(imputer.transform(gappy)[-100:], expected)
+
+
+@given(st.integers(0, 2**32), st.sampled_from([20, 400, 3000]), st.integers(1, 8))
+@settings(max_examples=15)
+@pytest.mark.filterwarnings("ignore::mixdist.TableWarning")
+def test_shuffling_the_fitted_rows_changes_no_value(seed, rows, k):
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "group": random.choice(list("abc"), rows),
+            "grade": random.integers(0, 3, rows) / 2,
+            "answer": random.choice(list("pqrs"), rows),
+            "amount": random.normal(size=rows),
+        }
+    ).mask(random.random((rows, 4)) < [0.05, 0.1, 0.3, 0.5])
+    filled = MixedImputer(k).fit_transform(table)
+    assert filled.notna().all(axis=None)
+    shuffled = MixedImputer(k).fit_transform(table.sample(frac=1, random_state=seed % 2**31))
+    pd.testing.assert_frame_equal(shuffled.sort_index(), filled, check_exact=True)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_every_tied_donor_counts(step):
+    table = pd.DataFrame({"g": ["m"] * 100 + ["f", "m"], "x": [*np.arange(100.0), 50, np.nan]})
+    assert MixedImputer().fit_transform(table[::step]).loc[101, "x"] == 49.5
+
+
+@pytest.mark.filterwarnings("ignore:.*left out of the search")
+def test_a_row_without_a_donor_gets_the_median():
+    assert MixedImputer().fit_transform({"x": [*np.arange(100.0), np.nan]}).iloc[-1, 0] == 49.5
+
+
+def test_a_donor_has_a_column_in_common():
+    known = {"a": [0.5, 1.5, 2.5, 3.5, *[np.nan] * 3], "b": [10.0, 20, 30, 40, 900, 901, 902]}
+    assert MixedImputer().fit(known).transform({"a": 4.0, "b": None}).loc[0, "b"] == 25
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow"])
+def test_columns_come_back_in_the_fitted_order(gappy, library):
+    query = gappy.assign(extra=1)[["extra", *gappy.columns[::-1]]]
+    module = pytest.importorskip(library)
+    convert = {"pandas": pd.DataFrame, "polars": getattr(module, "from_pandas", None)}
+    filled = (
+        MixedImputer()
+        .fit(gappy)
+        .transform(convert.get(library, getattr(module, "table", None))(query))
+    )
+    assert list(getattr(filled, "column_names", filled.columns)) == [*gappy.columns, "extra"]
+
+
+def test_a_pipeline_predicts_the_same_for_reordered_columns(gappy):
+    from sklearn.linear_model import LinearRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import FunctionTransformer
+
+    numbers = gappy[["num_0", "num_1", "num_2"]].dropna(thresh=2)
+    steps = MixedImputer(), FunctionTransformer(np.asarray), LinearRegression()
+    model = make_pipeline(*steps).fit(numbers, numbers["num_0"].fillna(0))
+    assert (model.predict(numbers.iloc[:, ::-1]) == model.predict(numbers)).all()
 
 
 DAYS = pd.to_datetime(["2020-01-01", "2020-01-02", "2020-01-03", "2021-01-01", "2020-01-02"])

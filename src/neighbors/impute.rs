@@ -1,100 +1,195 @@
 //! Filling missing cells from the nearest rows that have them.
 //!
-//! One search with some neighbours to spare settles nearly all cells. Only where too few of those
-//! have a column is the search repeated, among the rows that do.
+//! One search settles nearly all cells. Where it meets too many ties, or too many rows that lack
+//! the column, it gives up, and the column gets a search of its own among its distinct donors.
 
-use ndarray::{Array2, ArrayView1};
+use super::Index;
+use super::consensus::consensus;
+use super::ties::{CLOSED, Tied, alike, lines, marked};
+use crate::error::require;
+use crate::table::Distinct;
+use crate::tree::{Collector, Hit};
+use crate::{Metric, Result, Runtime, Table, memory};
 
-use super::{Index, Queries};
-use crate::runtime::chunks;
-use crate::table::{Distribution, Kind};
-use crate::{Result, Runtime, Table, memory};
+/// Stands for a cell that the shared search left open.
+const UNSETTLED: f64 = f64::INFINITY;
 
-/// Per column, values for the missing cells of `queries` in row order: the median or the mode of
-/// the `k` nearest searched rows that have the column. NaN where there is no such row.
-pub fn impute(index: &Index, queries: Table, k: usize, runtime: &Runtime) -> Result<Vec<Vec<f64>>> {
-    index.metric().require_fit(queries)?;
-    let filled = queries.filled_cells()?;
-    let gappy: Vec<usize> =
-        (0..queries.rows()).filter(|&row| (filled[row] as usize) < queries.columns()).collect();
-    let near = neighbours(index, queries, &gappy, k.saturating_mul(2).saturating_add(2), runtime)?;
+/// Rows to fill other rows' gaps from.
+///
+/// ```
+/// use mixdist::neighbors::Donors;
+/// use mixdist::{Kind, Metric, Missing, Runtime, Table, Weighting};
+///
+/// let cells = ndarray::array![[0.0, 0.0, 1.0, 0.0], [10.0, 20.0, 90.0, f64::NAN]];
+/// let (table, runtime) = (Table::new(cells.view())?, Runtime::default());
+/// let kinds = [Kind::Nominal, Kind::Numeric];
+/// let metric = Metric::fit(table, &kinds, &Weighting::Equal, Missing::Expected, &runtime)?;
+///
+/// // Two rows tie for the one place, so both count.
+/// assert_eq!(Donors::new(&metric, table, None)?.fill(table, 1, &runtime)?, [vec![], vec![15.0]]);
+/// # Ok::<(), mixdist::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Donors<'a>(pub(crate) Index<'a>);
 
-    let columns = index.metric().columns().iter().enumerate().map(|(column, fitted)| {
-        let known = index.reference().column(column);
-        let gaps: Vec<usize> =
-            (0..gappy.len()).filter(|&line| queries.cell(gappy[line], column).is_nan()).collect();
-        let settled = runtime.map(chunks(gaps.len(), 1024), |part| {
-            let values = gaps[part].iter().map(|&line| {
-                let values = donated(near.row(line), known, k);
-                (values.len() == k).then(|| consensus(&values, fitted.kind))
+impl<'a> Donors<'a> {
+    /// All rows of `table`, or those marked in `eligible`.
+    pub fn new(metric: &Metric, table: Table<'a>, eligible: Option<&[bool]>) -> Result<Self> {
+        Index::among(&metric.for_donors(), table, eligible).map(Self)
+    }
+
+    /// Per column, values for the missing cells of `queries` in row order: the median or the mode
+    /// of the `k` nearest donors and all that tie with the last. A donor has that column, and
+    /// another in common with the row. NaN where there is none.
+    pub fn fill(&self, queries: Table, k: usize, runtime: &Runtime) -> Result<Vec<Vec<f64>>> {
+        self.0.metric().require_fit(queries)?;
+        require!(k > 0, "at least one neighbour must be asked for");
+        let filled = queries.filled_cells()?;
+        let has_gaps = |&row: &u32| (filled[row as usize] as usize) < queries.columns();
+        let gappy = memory::collect((0..queries.rows() as u32).filter(has_gaps))?;
+        let distinct = Distinct::of(queries, &gappy, |_, cell| cell, runtime)?;
+        let asking = distinct.table();
+        let mut found = self.for_all_columns(asking, k, runtime)?;
+
+        let columns = found.columns_mut().into_iter().enumerate().map(|(column, mut values)| {
+            let gaps = asking.column(column);
+            let is_open =
+                |&row: &u32| gaps[row as usize].is_nan() && values[row as usize] == UNSETTLED;
+            let open = memory::collect((0..asking.rows() as u32).filter(is_open))?;
+            for (&row, value) in
+                open.iter().zip(self.for_column(column, asking, &open, k, runtime)?)
+            {
+                values[row as usize] = value;
+            }
+            let groups = distinct.groups.iter().map(|&group| group as usize);
+            let mut fills =
+                memory::collect(groups.filter(|&g| gaps[g].is_nan()).map(|g| values[g]))?;
+            fills.shrink_to_fit();
+            Ok(fills)
+        });
+        columns.collect()
+    }
+
+    /// One line per query, of which only the places of its gaps mean anything.
+    fn for_all_columns(
+        &self,
+        queries: Table,
+        k: usize,
+        runtime: &Runtime,
+    ) -> Result<ndarray::Array2<f64>> {
+        let (metric, known) = (self.0.metric(), self.0.reference());
+        // About what a column's own search would cost each query.
+        let patience =
+            k.saturating_mul(32).saturating_add(256 + 4 * known.rows() / queries.rows().max(1));
+        let is_common = |column: &usize| {
+            let sample = known.column(*column).iter().step_by(known.rows() / 256 + 1);
+            queries.rows() < 256
+                || 4 * sample.clone().filter(|cell| !cell.is_nan()).count() > sample.len()
+        };
+        let common: Vec<usize> = (0..known.columns()).filter(is_common).collect();
+        let start = |row: u32| {
+            let gaps = common.iter().filter(|&&column| queries.cell(row as usize, column).is_nan());
+            let has_clues = overlap(metric, (queries, row), (queries, row));
+            let gaps = gaps.filter(|_| has_clues).map(|&column| {
+                let is_donor = move |donor: u32| {
+                    !known.cell(donor as usize, column).is_nan()
+                        && overlap(metric, (queries, row), (known, donor))
+                };
+                (column, Tied::new(k, move |donor| u32::from(is_donor(donor))))
             });
-            Ok(values.collect::<Vec<_>>())
-        })?;
-        let settled = settled.concat();
-        let unsettled = gaps.iter().zip(&settled).filter(|(_, value)| value.is_none());
-        let unsettled: Vec<usize> = unsettled.map(|(&line, _)| gappy[line]).collect();
-        let mut retried = from_donors(index, queries, &unsettled, column, k, runtime)?.into_iter();
-        Ok(settled.into_iter().filter_map(|value| value.or_else(|| retried.next())).collect())
-    });
-    columns.collect()
-}
-
-/// One column's values for some rows, from a search among the rows that have it.
-fn from_donors(
-    index: &Index,
-    queries: Table,
-    rows: &[usize],
-    column: usize,
-    k: usize,
-    runtime: &Runtime,
-) -> Result<Vec<f64>> {
-    if rows.is_empty() {
-        return Ok(Vec::new());
+            EachGap::new(gaps.collect(), patience)
+        };
+        let finish = |row, found: EachGap<_>, line: &mut [f64]| {
+            let has_clues = overlap(metric, (queries, row), (queries, row));
+            line.fill(if has_clues { UNSETTLED } else { f64::NAN });
+            for (column, tied) in found.gaps {
+                let cell = |donor: u32| &known.column(column)[donor as usize..][..1];
+                line[column] = consensus(&tied.found()?, cell, metric.columns()[column].kind)?;
+            }
+            Ok(())
+        };
+        lines(&self.0, (queries, queries.columns()), start, finish, runtime)
     }
-    let known = index.reference().column(column);
-    let mut donors: Vec<bool> = known.iter().map(|cell| !cell.is_nan()).collect();
-    for (donor, eligible) in donors.iter_mut().zip(index.eligible().unwrap_or_default()) {
-        *donor &= eligible;
+
+    /// One column's values for some rows, from its donors alone, with those that are alike as one.
+    fn for_column(
+        &self,
+        column: usize,
+        queries: Table,
+        rows: &[u32],
+        k: usize,
+        runtime: &Runtime,
+    ) -> Result<Vec<f64>> {
+        if rows.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (metric, known) = (self.0.metric(), self.0.reference());
+        let mut donors = marked(known.rows(), self.0.eligible())?;
+        donors.retain(|&row| !known.cell(row as usize, column).is_nan());
+        let pool = alike(metric, known, &donors, Some(column), runtime)?;
+        let values = donors.iter().map(|&row| known.cell(row as usize, column));
+        let values = pool.grouped(values)?.sorted(runtime)?;
+        let asking = alike(metric, queries, rows, Some(column), runtime)?;
+
+        let (pool, asking) = (&pool, &asking);
+        let start = |row: u32| {
+            Tied::new(k, move |group| {
+                let counts = overlap(metric, (asking.table(), row), (pool.table(), group));
+                if counts { pool.sizes[group as usize] } else { 0 }
+            })
+        };
+        let finish = |_, tied: Tied<_>, line: &mut [f64]| {
+            let kind = metric.columns()[column].kind;
+            line[0] = consensus(&tied.found()?, |group| values.of(group), kind)?;
+            Ok(())
+        };
+        let found =
+            lines(&Index::new(metric, pool.table())?, (asking.table(), 1), start, finish, runtime)?;
+        memory::collect(asking.groups.iter().map(|&group| found[(group as usize, 0)]))
     }
-    let near = neighbours(
-        &Index::among(index.metric(), index.reference(), Some(&donors))?,
-        queries,
-        rows,
-        k,
-        runtime,
-    )?;
-    let kind = index.metric().columns()[column].kind;
-    Ok(near.outer_iter().map(|rows| consensus(&donated(rows, known, k), kind)).collect())
 }
 
-fn neighbours(
-    index: &Index,
-    queries: Table,
-    rows: &[usize],
-    k: usize,
-    runtime: &Runtime,
-) -> Result<Array2<i64>> {
-    let shape = (rows.len(), k.min(index.reference().rows().max(1)));
-    let per_row = 16.0 * shape.1 as f64 + 8.0 * queries.columns() as f64;
-    memory::ensure(per_row * rows.len() as f64, "the neighbours", "ask for fewer")?;
-    let cell = |(column, line): (usize, usize)| queries.cell(rows[line], column);
-    let asking = Array2::from_shape_fn((queries.columns(), rows.len()), cell);
-    Ok(index.nearest(Queries::new(Table::new(asking.view())?), shape.1, runtime)?.indices)
+/// Whether both rows have a cell in some column that counts.
+#[inline]
+fn overlap(metric: &Metric, a: (Table, u32), b: (Table, u32)) -> bool {
+    let has = |(table, row): (Table, u32), column| !table.cell(row as usize, column).is_nan();
+    metric.terms().iter().any(|term| has(a, term.column) && has(b, term.column))
 }
 
-/// The first `k` cells that the rows have.
-fn donated(rows: ArrayView1<i64>, known: &[f64], k: usize) -> Vec<f64> {
-    let cells = rows.iter().filter_map(|&row| known.get(usize::try_from(row).ok()?));
-    cells.copied().filter(|cell| !cell.is_nan()).take(k).collect()
+/// The donors for each gap of one row. After `patience` offers it forgets them all.
+struct EachGap<Size> {
+    gaps: Vec<(usize, Tied<Size>)>,
+    patience: usize,
+    limit: Hit,
 }
 
-/// The typical one of some values, given nearest first. Among tied levels, the nearest wins.
-fn consensus(values: &[f64], kind: Kind) -> f64 {
-    let distribution = Distribution::of(values, kind).unwrap_or_default();
-    let typical = distribution.typical(kind);
-    if kind.is_ordered() {
-        return typical;
+impl<Size> EachGap<Size> {
+    fn new(gaps: Vec<(usize, Tied<Size>)>, patience: usize) -> Self {
+        Self { limit: if gaps.is_empty() { CLOSED } else { Hit::limit(f64::MAX) }, gaps, patience }
     }
-    let is_a_mode = |value: &f64| distribution.share_of(*value) == distribution.share_of(typical);
-    values.iter().copied().find(is_a_mode).unwrap_or(typical)
+}
+
+impl<Size: Fn(u32) -> u32> Collector for EachGap<Size> {
+    #[inline(always)]
+    fn limit(&self) -> Hit {
+        self.limit
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, hit: Hit) {
+        if !hit.precedes(self.limit) {
+            return;
+        }
+        self.patience -= 1;
+        if self.patience == 0 {
+            self.gaps.clear();
+        }
+        self.limit = CLOSED;
+        for (_, tied) in &mut self.gaps {
+            tied.offer(hit);
+            if self.limit.precedes(tied.limit()) {
+                self.limit = tied.limit();
+            }
+        }
+    }
 }

@@ -4,17 +4,19 @@
 
 mod answer;
 mod ball;
+mod consensus;
 mod graph;
 mod impute;
 mod index;
 mod merge;
 mod radius;
 mod scan;
+pub(crate) mod ties;
 
 pub use answer::Neighbors;
 pub use ball::{Ball, BallTree};
 pub use graph::OwnNeighbors;
-pub use impute::impute;
+pub use impute::Donors;
 #[allow(unused_imports)]
 pub(crate) use index::Detached;
 pub use index::{Index, Strategy};

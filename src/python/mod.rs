@@ -1,6 +1,7 @@
 //! The extension module `mixdist._core`: conversions only.
 
 mod cluster;
+mod conclusions;
 mod embedding;
 mod hierarchy;
 mod job;
@@ -58,6 +59,7 @@ fn output<'py, T: Element>(
 #[pymodule]
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     cluster::register(module)?;
+    conclusions::register(module)?;
     embedding::register(module)?;
     hierarchy::register(module)?;
     job::register(module)?;

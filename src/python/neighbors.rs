@@ -128,19 +128,6 @@ impl Searcher {
             Ok(within(py, job.run(py, |runtime| index.within(queries, radius, runtime))?))
         })
     }
-
-    fn impute<'py>(
-        &self,
-        rows: Cells<'py>,
-        k: usize,
-        job: &Job,
-    ) -> PyResult<Vec<Bound<'py, PyArray1<f64>>>> {
-        let (py, rows) = (rows.py(), table(&rows)?);
-        let columns = self.with_index(py, |index| {
-            job.run(py, |runtime| neighbors::impute(&index, rows, k, runtime))
-        })?;
-        Ok(columns.into_iter().map(|values| values.into_pyarray(py)).collect())
-    }
 }
 
 #[pyclass(frozen, module = "mixdist._core")]

@@ -3,34 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .. import _core
 from .._base import Transformer, in_container, saveable
-from .._metric.estimators import RowEstimator
 from .._metric.mixed_metric import MixedMetric
 from .._schema.columns import Column
 from .._schema.schema import Rows
 from .._schema.writing import editable, filled
-from .._table.frames import Frame, as_frame
-from .._typing import Array, Floats, Integers, TableLike
-from .._utils import arguments, jobs
+from .._table.frames import Frame, Header, as_frame, library_of
+from .._typing import Array, Floats, Integers, Progress, TableLike
+from .base import NeighborEstimator
 
 
 @saveable
-class MixedImputer(Transformer, RowEstimator):
+class MixedImputer(Transformer, NeighborEstimator):
     """Fills each missing cell from the nearest fitted rows that have it.
 
-    Numeric and ordinal columns get the median, the rest the mode.
+    Numeric and ordinal columns get the median, the rest the mode. Every row that ties with the
+    last neighbour counts, so the order of the fitted rows decides nothing. A row with no donor
+    gets the column's own median or mode.
 
     Parameters
     ----------
     n_neighbors : int, default 5
     metric : MixedMetric, optional
         Balanced weights with `missing="expected"` by default. It is never modified.
+    n_jobs, progress
+        As for `MixedMetric`; by default the metric's own.
 
     Attributes
     ----------
@@ -43,12 +46,18 @@ class MixedImputer(Transformer, RowEstimator):
     [20.0, 22.0, 60.0, 60.0]
     """
 
-    def __init__(self, n_neighbors: int = 5, metric: MixedMetric | None = None) -> None:
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        metric: MixedMetric | None = None,
+        *,
+        n_jobs: int | None = None,
+        progress: Progress = "auto",
+    ) -> None:
         self.n_neighbors = n_neighbors
         self.metric = metric
-
-    def _running(self, title: str) -> AbstractContextManager[_core.Job]:
-        return jobs.running(title, self.metric_.n_jobs, self.metric_.progress)
+        self.n_jobs = n_jobs
+        self.progress = progress
 
     def fit(self, X: TableLike, y: Any = None) -> MixedImputer:
         """Keep the rows of a table to draw from.
@@ -69,9 +78,8 @@ class MixedImputer(Transformer, RowEstimator):
         >>> mixdist.MixedImputer().fit(table).n_features_in_
         2
         """
-        arguments.whole("n_neighbors", self.n_neighbors)
         with self._fitting():
-            self._learn_rows(X, y).announced()
+            self._learn_rows(X, y)
         return self
 
     def transform(self, X: TableLike) -> TableLike:
@@ -84,7 +92,8 @@ class MixedImputer(Transformer, RowEstimator):
         Returns
         -------
         frame
-            Of X's library, or of pandas for an array, with X's labels and dtypes.
+            Of X's library, or of pandas for an array, with X's labels and dtypes. The fitted
+            columns come first, in their fitted order.
 
         Examples
         --------
@@ -122,9 +131,12 @@ class MixedImputer(Transformer, RowEstimator):
     def _fills(self, frame: Frame, rows: Rows) -> Iterator[tuple[int, Integers, Column, Floats]]:
         """Each column's position in the frame, its gaps, and encoded values for them."""
         schema = self._fitted.schema
-        k = arguments.whole("n_neighbors", self.n_neighbors)
+        index = self._index
+        donors = self._search.get(
+            lambda: _core.Donors(index.metric.core, index.rows.cells, index.eligible)
+        )
         with self._running("impute") as job:
-            found = self._index.searcher().impute(rows.cells, k, job)
+            found = donors.fill(rows.cells, self._k, job)
         for column, position, cells, values in zip(
             schema.columns, schema.locate(frame), rows.cells, found
         ):
@@ -146,9 +158,22 @@ class MixedImputer(Transformer, RowEstimator):
         for position, gaps, column, values in self._fills(frame, rows):
             if len(gaps) and not np.isnan(values).all():
                 result = filled(result, position, gaps, column.decode(values), column)
+        result = self._in_fitted_order(result, frame.header)
         if self._container() != "default" and not frame.header.labelled:
             result.columns = self.get_feature_names_out()
         return in_container(result, self._container())
+
+    def _in_fitted_order(self, table: Any, header: Header) -> Any:
+        """The next step of a pipeline may read columns by position. Extra ones go last."""
+        fitted = self._fitted.schema.header
+        if not header.labelled or header.labels == fitted.labels:
+            return table
+        last = len(fitted.labels)
+        ranks = [fitted.positions.get(label, last) for label in header.labels]
+        order = np.argsort(ranks, kind="stable").tolist()
+        if isinstance(table, pd.DataFrame):
+            return table.iloc[:, order]
+        return table.select(order) if library_of(table) == "pyarrow" else table[:, order]
 
     def _preserved_dtypes(self) -> list[str]:
         # scikit-learn means the dtype of an array, and the result is a frame.

@@ -15,12 +15,12 @@ _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 80
 
 
-def warn(message: str) -> None:
+def warn(message: str, category: type[Warning] = TableWarning) -> None:
     """Warn at the line that called into the package."""
     level, frame = 1, inspect.currentframe()
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, TableWarning, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)
 
 
 def brief(value: object) -> str:
