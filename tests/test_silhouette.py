@@ -1,6 +1,15 @@
+import json
+
 import numpy as np
+import pandas as pd
 import pytest
-from mixdist import MixedMetric, make_mixed_blobs, silhouette_samples
+from mixdist import (
+    MixedMetric,
+    make_mixed_blobs,
+    profile_clusters,
+    silhouette_samples,
+    silhouette_score,
+)
 from numpy.testing import assert_allclose, assert_array_equal
 
 
@@ -23,3 +32,33 @@ def test_every_rule_for_gaps_gives_the_silhouette_of_its_matrix(missing, weights
     found = silhouette_samples(table, labels, metric)
     assert_allclose(found, from_matrix(metric.pairwise(), np.asarray(labels)), atol=1e-12)
     assert_array_equal(silhouette_samples(table, labels, metric.set_params(n_jobs=3)), found)
+
+
+def test_unlabelled_rows_are_left_out_of_the_silhouette(blobs):
+    metric, labels = MixedMetric().fit(blobs), np.arange(400) % 3 - 1
+    assert np.isnan(silhouette_samples(blobs, labels, metric)[::3]).all()
+    assert silhouette_score(blobs, labels, metric) == pytest.approx(
+        silhouette_score(blobs[labels >= 0], labels[labels >= 0], metric)
+    )
+    with pytest.raises(ValueError, match="at least 2 clusters"):
+        silhouette_score(blobs, np.zeros(400))
+    with pytest.raises(ValueError, match=r"3 values.*400 rows"):
+        silhouette_score(blobs, [0, 1, 2])
+
+
+def test_silhouette_and_medoids_match_r(shared):
+    answer = json.loads((shared / "reference/pam_silhouette.json").read_text())
+    case = json.loads((shared / "reference/daisy/heart60.json").read_text())
+    table, metric = (
+        pd.read_csv(shared / "reference/daisy/heart60.input.csv"),
+        MixedMetric("equal", kinds=case["kinds"], ordinal=case["levels"]),
+    )
+    assert_allclose(
+        silhouette_samples(table, answer["labels"], metric),
+        answer["silhouette"]["width"],
+        atol=1e-9,
+    )
+    assert (
+        profile_clusters(table, answer["labels"], metric, n_columns=1)["medoid"].tolist()
+        == answer["medoids"]
+    )

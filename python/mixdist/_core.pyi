@@ -30,6 +30,7 @@ __all__ = [
     "fit_kprototypes",
     "hdbscan",
     "linkage",
+    "medoids",
     "merge_nearest",
     "own_graph",
     "predict_clusters",
@@ -163,6 +164,7 @@ def predict_clusters(
     model: dict[str, Any], cells: Floats, cost: _Cost, job: Job
 ) -> tuple[Integers, Floats]: ...
 def transform_clusters(model: dict[str, Any], cells: Floats, cost: _Cost, job: Job) -> Floats: ...
+def medoids(metric: Metric, cells: Floats, labels: Integers, job: Job) -> Integers: ...
 def silhouette(
     metric: Metric, cells: Floats, labels: Integers, job: Job
 ) -> tuple[Floats, Integers]: ...

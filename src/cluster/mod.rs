@@ -2,9 +2,10 @@
 
 mod centroid;
 mod silhouette;
+mod subset;
 
 pub use centroid::{
     Axis, Bandwidth, Centres, Clustering, CostFunction, Data, Gamma, Method, Mixture, Model,
     Options, Prediction, RadialDensity, Seeding, cluster,
 };
-pub use silhouette::{Silhouette, silhouette};
+pub use silhouette::{Silhouette, medoids_of, silhouette};

@@ -1,5 +1,6 @@
 use mixdist::cluster::{
-    Bandwidth, Clustering, Data, Gamma, Method, Model, Options, Seeding, cluster, silhouette,
+    Bandwidth, Clustering, Data, Gamma, Method, Model, Options, Seeding, cluster, medoids_of,
+    silhouette,
 };
 use mixdist::{Metric, Runtime};
 use ndarray::{Array2, Axis};
@@ -160,6 +161,7 @@ proptest! {
             distances.iter().sum::<f64>() / distances.len() as f64
         };
         let found = silhouette(&metric, table(&cells), &labels, &Runtime::new(3)).unwrap();
+        let medoids = medoids_of(&metric, table(&cells), &labels, &Runtime::new(3)).unwrap();
         for (row, &label) in labels.iter().enumerate().filter(|(_, label)| **label >= 0) {
             let own = mean(row, label);
             let other = (0..clusters)
@@ -173,9 +175,10 @@ proptest! {
                 "{} for {expected}",
                 found.widths[row]
             );
-            prop_assert!(
-                own.is_nan() || mean(found.medoids[label as usize] as usize, label) <= own + 1e-12
-            );
+            for medoid in [found.medoids[label as usize], medoids[label as usize]] {
+                prop_assert_eq!(labels[medoid as usize], label);
+                prop_assert!(own.is_nan() || mean(medoid as usize, label) <= own + 1e-12);
+            }
         }
     }
 }

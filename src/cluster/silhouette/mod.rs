@@ -13,6 +13,7 @@ use std::ops::Range;
 use groups::{Group, Patterns, WORTH_A_SWEEP};
 use sweep::{BATCH, Sweeper};
 
+use super::subset::take;
 use crate::error::require;
 use crate::kernel::dispatch;
 use crate::kernel::strips::Tile;
@@ -61,16 +62,79 @@ pub fn silhouette(
     labels: &[i64],
     runtime: &Runtime,
 ) -> Result<Silhouette> {
-    metric.require_fit(table)?;
-    let matches = metric.terms().iter().any(|term| term.cost.is_infinite());
-    require!(!matches, "a metric that matches on columns has no silhouette");
+    require_usable(metric, table)?;
     let clusters = rows_by_label(labels, table.rows())?;
+    let accounts =
+        accounts(metric, table, labels, &clusters, |steps| runtime.expect(steps), runtime)?;
+    let width = |(account, &label): (&Account, &i64)| match (account.own, account.nearest_other) {
+        _ if label < 0 => f64::NAN,
+        _ if clusters[label as usize].len() == 1 => 0.0,
+        (own, other) if own == other => 0.0,
+        (own, other) => (other - own) / own.max(other),
+    };
+    let medoid =
+        |rows: &Vec<u32>| most_central(rows.iter().map(|&row| (row, accounts[row as usize])));
+    Ok(Silhouette {
+        widths: memory::collect(accounts.iter().zip(labels).map(width))?,
+        medoids: memory::collect(clusters.iter().map(medoid))?,
+    })
+}
+
+/// [`Silhouette::medoids`] alone, in a time that does not grow with the number of clusters.
+///
+/// ```
+/// use mixdist::{Kind, Metric, Missing, Runtime, Table, Weighting};
+///
+/// let cells = ndarray::array![[0.0, 1.0, 2.0, 9.0, 10.0]];
+/// let (table, runtime) = (Table::new(cells.view())?, Runtime::default());
+/// let metric = Metric::fit(table, &[Kind::Numeric], &Weighting::Equal, Missing::Skip, &runtime)?;
+/// assert_eq!(mixdist::cluster::medoids_of(&metric, table, &[0, 0, 0, 1, 1], &runtime)?, [1, 3]);
+/// # Ok::<(), mixdist::Error>(())
+/// ```
+pub fn medoids_of(
+    metric: &Metric,
+    table: Table,
+    labels: &[i64],
+    runtime: &Runtime,
+) -> Result<Vec<i64>> {
+    require_usable(metric, table)?;
+    let clusters = rows_by_label(labels, table.rows())?;
+    runtime.expect(table.rows() * WORTH_A_SWEEP);
+    runtime.map(&clusters, |rows| {
+        let cells = take(table, rows)?;
+        let (labels, all) = (memory::zeroed(rows.len())?, memory::collect(0..rows.len() as u32)?);
+        let accounts = accounts(metric, Table::new(cells.view())?, &labels, &[all], drop, runtime)?;
+        Ok(most_central(rows.iter().copied().zip(accounts)))
+    })
+}
+
+fn require_usable(metric: &Metric, table: Table) -> Result<()> {
+    let matches = metric.terms().iter().any(|term| term.cost.is_infinite());
+    require!(!matches, "a metric that matches on columns gives no mean distances");
+    metric.require_fit(table)
+}
+
+fn most_central(rows: impl Iterator<Item = (u32, Account)>) -> i64 {
+    // Means that are equal but for rounding count as tied.
+    let mean = |(_, account): &(u32, Account)| (account.own.abs().to_bits() + (1 << 9)) >> 10;
+    rows.min_by_key(mean).map_or(-1, |(row, _)| row.into())
+}
+
+/// Each row's closed account. `announce` is told the number of steps ahead.
+fn accounts(
+    metric: &Metric,
+    table: Table,
+    labels: &[i64],
+    clusters: &[Vec<u32>],
+    announce: impl FnOnce(usize),
+    runtime: &Runtime,
+) -> Result<Vec<Account>> {
     let per_row = 16 * metric.differences() + 72 * runtime.threads() + 64;
-    memory::ensure(table.rows() as f64 * per_row as f64, "the silhouette", "use a sample")?;
+    memory::ensure(table.rows() as f64 * per_row as f64, "the sums of distances", "use a sample")?;
     let patterns = Patterns::new(metric, table)?;
-    let (groups, rare) = groups::part(&clusters, &patterns)?;
+    let (groups, rare) = groups::part(clusters, &patterns)?;
     let scanned: usize = rare.iter().map(Vec::len).sum();
-    runtime.expect(table.rows() * (groups.len() * WORTH_A_SWEEP + scanned));
+    announce(table.rows() * (groups.len() * WORTH_A_SWEEP + scanned));
     let mut rare_cells = memory::with_capacity(rare.len())?;
     for rows in rare {
         let mut cells = memory::zeroed(rows.len() * metric.terms().len())?;
@@ -78,27 +142,13 @@ pub fn silhouette(
         rare_cells.push(cells);
     }
     let job = Job { metric, table, labels, rare_cells, runtime };
-
     let blank = Account { sum: 0.0, pairs: 0.0, own: f64::NAN, nearest_other: f64::NAN };
     let mut accounts = memory::filled(blank, table.rows())?;
     let open = job.add_groups(&groups, &patterns, &mut accounts)?;
     job.each_task(&mut accounts, |rows, accounts| {
         job.close(open..clusters.len(), &rows, accounts)
     })?;
-
-    let width = |(account, &label): (&Account, &i64)| match (account.own, account.nearest_other) {
-        _ if label < 0 => f64::NAN,
-        _ if clusters[label as usize].len() == 1 => 0.0,
-        (own, other) if own == other => 0.0,
-        (own, other) => (other - own) / own.max(other),
-    };
-    // Means that are equal but for rounding count as tied.
-    let mean = |row: &u32| (accounts[*row as usize].own.abs().to_bits() + (1 << 9)) >> 10;
-    let medoid = |rows: &Vec<u32>| rows.iter().copied().min_by_key(mean).map_or(-1, i64::from);
-    Ok(Silhouette {
-        widths: memory::collect(accounts.iter().zip(labels).map(width))?,
-        medoids: memory::collect(clusters.iter().map(medoid))?,
-    })
+    Ok(accounts)
 }
 
 struct Job<'a> {

@@ -27,7 +27,20 @@ pub fn silhouette<'py>(
     Ok((found.widths.into_pyarray(py), found.medoids.into_pyarray(py)))
 }
 
+#[pyfunction]
+fn medoids<'py>(
+    metric: &Metric,
+    cells: Cells<'py>,
+    labels: PyReadonlyArray1<i64>,
+    job: &Job,
+) -> PyResult<Labels<'py>> {
+    let (py, rows, labels) = (cells.py(), table(&cells)?, labels.as_slice()?);
+    let found = job.run(py, |runtime| cluster::medoids_of(&metric.0, rows, labels, runtime))?;
+    Ok(found.into_pyarray(py))
+}
+
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     centroid::register(module)?;
+    module.add_function(wrap_pyfunction!(medoids, module)?)?;
     module.add_function(wrap_pyfunction!(silhouette, module)?)
 }
