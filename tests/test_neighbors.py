@@ -6,6 +6,7 @@ import oracle
 import pandas as pd
 import pytest
 from mixdist import MixedMetric, TableWarning, make_mixed_blobs
+from mixdist._utils import jobs
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import B, assert_same, equal
 
@@ -117,6 +118,79 @@ def test_match_on_searches_equal_rows_only(gappy, columns):
     assert (
         len(metric.index().close_pairs(np.inf, match_on=columns)) == np.triu(matrix >= 0, 1).sum()
     )
+
+
+@pytest.mark.parametrize("missing", ["skip", "expected"])
+def test_calipers_equal_a_filtered_sort_of_the_matrix(gappy, missing):
+    days = pd.to_timedelta(gappy.index % 40, unit="D")
+    table = gappy.assign(seen=pd.Timestamp("2024-01-01") + days)
+    metric = MixedMetric(missing=missing, emphasis={"seen": 0}).fit(table)
+    calipers = {"num_0": 2.5, "cat_0": 0, "seen": pd.Timedelta(days=7)}
+    matrix, codes = metric.pairwise(), pd.factorize(table["cat_0"])[0]
+    for cells, most in (
+        (table["num_0"], 2.5),
+        (np.where(codes < 0, np.nan, codes), 0),
+        (days.days, 7),
+    ):
+        cells = np.asarray(cells, dtype=float)
+        matrix[~(abs(cells[:, None] - cells) <= most)] = np.nan
+    expected = oracle.nearest(matrix, 6, without_diagonal=True)
+    assert 0.5 < np.isfinite(expected[0]).mean() < 1
+    assert_same(metric.kneighbors(n_neighbors=6, match_on=calipers), expected)
+
+
+def test_calipers_prune_in_the_tree():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.random((20_000, 12))).add_prefix("x")
+    index = MixedMetric(emphasis={"x0": 0}).fit(table).index()._index
+    with jobs.running("") as job:
+        free, narrow = (
+            index.searcher(on).nearest(None, 5, job)[2][1] for on in (None, {"x0": 0.002})
+        )
+    assert narrow < free / 4
+
+
+@pytest.mark.parametrize("calipers", [{"cat_0": 1}, {"num_0": -1}, {"num_0": "2"}, {"num_0": True}])
+def test_a_caliper_must_suit_its_column(blobs, calipers):
+    with pytest.raises(ValueError, match=f"match_on..{next(iter(calipers))}"):
+        MixedMetric().fit(blobs).kneighbors(match_on=calipers)
+
+
+def test_similar_takes_a_label_or_a_part_of_a_row():
+    index = equal(B.iloc[[0, 0, 1, 2, 2]].set_axis(list("pqrss"))).index()
+    assert index.similar(label="q", n=2)["distance"].to_dict() == {"p": 0, "r": 0.25}
+    assert index.similar(label="p", n=9).index.tolist() == list("qrss")
+    assert index.similar({"x": 6}, 1)["distance"].to_dict() == pytest.approx({"r": 0.1})
+    assert index.similar({"x": 6}, match_on="c").empty
+    with pytest.raises(KeyError, match="'z'"):
+        index.similar(label="z")
+    for arguments, cause in (
+        ({"label": "s"}, "2 indexed rows"),
+        ({}, "either"),
+        ({"row": {"x": 6, "C_": "a"}}, "lacks the column 'c'"),
+    ):
+        with pytest.raises(ValueError, match=cause):
+            index.similar(**arguments)
+
+
+@pytest.mark.parametrize(("radius", "match_on"), [(0, None), (0.1, None), (0.2, {"num_0": 1.25})])
+def test_duplicate_groups_are_what_close_pairs_join(gappy, radius, match_on):
+    from scipy.sparse.csgraph import connected_components
+
+    index = MixedMetric(missing="match").fit(gappy.set_axis(-gappy.index)).index()
+    graph = index.radius_neighbors_graph(radius=radius, match_on=match_on)
+    graph.data[:] = 1
+    groups = index.duplicate_groups(radius, match_on=match_on)
+    assert groups.tolist() == connected_components(graph)[1].tolist()
+    assert groups.index.equals(-gappy.index) and 1 < groups.nunique() < len(gappy)
+
+
+def test_explain_pairs_takes_one_row_against_many(gappy):
+    metric, record = MixedMetric().fit(gappy), gappy.iloc[3]
+    parts = metric.explain_pairs(record, gappy[10:20])
+    np.testing.assert_allclose(parts.sum(axis=1), metric.pairwise(record, gappy[10:20])[0])
+    pd.testing.assert_frame_equal(parts, metric.explain_pairs(gappy[10:20], record.to_dict()))
+    assert parts.index.equals(gappy.index[10:20])
 
 
 def test_match_on_says_why_a_column_cannot_be_matched(blobs):

@@ -22,3 +22,4 @@ Scheme = Literal["balanced", "equal", "type_balanced", "informative", "supervise
 IntegerRule = Literal["auto", "nominal", "numeric"]
 MissingRule = Literal["skip", "expected", "match"]
 ProjectionName = Literal["auto", "random", "principal"]
+GraphMode = Literal["distance", "connectivity"]

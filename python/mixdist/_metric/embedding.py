@@ -67,7 +67,8 @@ class Embedding:
         if self._metric.rows is None and not self._metric.axes:
             warn(
                 "this metric holds no rows to find principal axes from, so it projects onto random "
-                f"ones, which are poor at n_components={n_components}; fit a MixedMetric on the table"
+                f"ones, which are poor at n_components={n_components}; fit a MixedMetric on the "
+                "table"
             )
             return "random"
         return "principal"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,10 @@ def explain(fitted: FittedMetric, X: Any, i: int, j: int) -> pd.Series[float]:
 
 
 def explain_pairs(fitted: FittedMetric, a: Rows, b: Rows) -> pd.DataFrame:
+    if len(a) == 1 and len(b) != 1:
+        a = replace(a, cells=a.cells.repeat(len(b), axis=1), index=b.index)
+    elif len(b) == 1 and len(a) != 1:
+        b = replace(b, cells=b.cells.repeat(len(a), axis=1), index=a.index)
     parts = fitted.core.parts(a.cells, b.cells)
     if a is b:
         parts[:] = 0.0

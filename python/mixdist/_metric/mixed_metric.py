@@ -316,7 +316,12 @@ class MixedMetric(Transformer, Saveable):
         return NeighborIndex(index, self.n_jobs, self.progress)
 
     def kneighbors(
-        self, X: TableLike = None, Y: TableLike = None, n_neighbors: int = 5
+        self,
+        X: TableLike = None,
+        Y: TableLike = None,
+        n_neighbors: int = 5,
+        *,
+        match_on: Any = None,
     ) -> tuple[Floats, Integers]:
         """The rows of Y nearest to each row of X, exactly.
 
@@ -325,6 +330,8 @@ class MixedMetric(Transformer, Saveable):
         X, Y : table, optional
             Both default to the fitted rows; if both do, no row is its own neighbour.
         n_neighbors : int, default 5
+        match_on : columns, or a mapping from columns to differences, optional
+            See `NeighborIndex`.
 
         Returns
         -------
@@ -343,7 +350,7 @@ class MixedMetric(Transformer, Saveable):
             raise TypeError(f"the second argument is the table to search; write n_neighbors={Y}")
         queries = self._fitted.own_rows() if X is None and Y is not None else X
         index = NeighborIndex(self._row_index(Y), self.n_jobs, self.progress)
-        return index.kneighbors(queries, n_neighbors)
+        return index.kneighbors(queries, n_neighbors, match_on=match_on)
 
     def transform(
         self,
@@ -545,12 +552,12 @@ class MixedMetric(Transformer, Saveable):
         Parameters
         ----------
         A, B : table
-            Of equal length.
+            Of equal length, or one of them a single row, which stands against each of the other.
 
         Returns
         -------
         DataFrame
-            With A's index and the columns in use.
+            With the columns in use, and A's index, or B's if A is the single row.
 
         Examples
         --------

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Mapping
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
@@ -13,13 +14,12 @@ from .._table.cells import as_objects
 from .._table.frames import is_bare_row
 from .._typing import Array, Floats, Integers, Progress, TableLike
 from .._utils import arguments, jobs
+from .._utils.messages import brief
+from .graphs import Edges, as_matrix, edges_of
 from .row_index import RowIndex
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
-
-# Offsets, distances and indices: query i owns the positions from offsets[i] to offsets[i + 1].
-Edges = tuple[Integers, Floats, Integers]
 
 
 def split_by_query(offsets: Integers, values: Array) -> Array:
@@ -31,7 +31,8 @@ class NeighborIndex:
     """Exact neighbour search over rows that are encoded once. Made by `MixedMetric.index`.
 
     It is safe to query from several threads. Every method takes `match_on`: columns in which a
-    neighbour must equal the query.
+    neighbour must equal the query, or a mapping such as `{"age": 2, "sex": 0}` from columns to the
+    most that they may differ, in their own units. A missing cell matches nothing.
 
     Examples
     --------
@@ -118,13 +119,18 @@ class NeighborIndex:
         offsets, distances, indices = self._within(X, radius, match_on)
         return split_by_query(offsets, distances), split_by_query(offsets, indices)
 
-    def similar(self, row: TableLike, n: int = 5, *, match_on: Any = None) -> pd.DataFrame:
+    def similar(
+        self, row: TableLike = None, n: int = 5, *, label: Hashable = None, match_on: Any = None
+    ) -> pd.DataFrame:
         """The rows most like one row.
 
         Parameters
         ----------
         row : dict, Series, sequence or a table of one row
+            A dict may leave columns out, as gaps.
         n : int, default 5
+        label : optional
+            Instead of `row`, the index label of one of the indexed rows, which is then left out.
         match_on : columns, optional
             See `NeighborIndex`.
 
@@ -139,18 +145,44 @@ class NeighborIndex:
         >>> index = mixdist.MixedMetric("equal").fit(table).index()
         >>> index.similar({"age": 40, "plan": "paid"}, 1)["distance"].to_dict()
         {2: 0.25}
+        >>> index.similar(label=0, n=1)["distance"].to_dict()
+        {1: 0.125}
         """
-        queries = self._index.encode([row] if is_bare_row(row) else row)
-        if len(queries) != 1:
-            raise ValueError(
-                f"similar takes one row, got {len(queries)}; use kneighbors for several"
-            )
-        k = min(arguments.whole("n", n), max(len(self), 1))
-        distances, indices = self.kneighbors(queries, k, match_on=match_on)
-        found = indices >= 0
+        if (row is None) == (label is None):
+            raise ValueError("similar takes either a row or label=, the label of an indexed row")
+        if row is None:
+            own = self._position_of(label)
+            query = self._index.rows.take(slice(own, own + 1))
+        else:
+            own, query = -1, self._index.encode(self._whole(row))
+        if len(query) != 1:
+            raise ValueError(f"similar takes one row, got {len(query)}; use kneighbors for several")
+        k = min(arguments.whole("n", n), len(self))
+        [distances], [indices] = self.kneighbors(query, k + 1, match_on=match_on)
+        found = np.flatnonzero((indices >= 0) & (indices != own))[:k]
         return pd.DataFrame(
             {"distance": distances[found]}, index=self._index.rows.index.take(indices[found])
         )
+
+    def _position_of(self, label: Hashable) -> int:
+        labels = self._index.rows.index
+        if not isinstance(label, Hashable) or label not in labels:
+            raise KeyError(f"no indexed row has the label {brief(label)}")
+        found = labels.get_loc(label)
+        positions = (
+            [found] if isinstance(found, (int, np.integer)) else np.arange(len(labels))[found]
+        )
+        if len(positions) != 1:
+            raise ValueError(f"{len(positions)} indexed rows have the label {brief(label)}")
+        return int(positions[0])
+
+    def _whole(self, row: TableLike) -> TableLike:
+        """With gaps for what a dict leaves out, unless an unknown key suggests a misspelling."""
+        header = self._index.metric.schema.header
+        if isinstance(row, Mapping) and row and all(key in header.positions for key in row):
+            listed = all(np.ndim(value) == 1 for value in row.values())
+            return row if listed else {label: row.get(label) for label in header.labels}
+        return [row] if is_bare_row(row) else row
 
     def close_pairs(self, radius: float, *, match_on: Any = None) -> pd.DataFrame:
         """Each pair of indexed rows within a distance.
@@ -190,6 +222,35 @@ class NeighborIndex:
             }
         )
 
+    def duplicate_groups(self, radius: float = 0.0, *, match_on: Any = None) -> pd.Series[int]:
+        """The groups of indexed rows that close pairs join.
+
+        Use a metric with `missing="match"` to find exact copies in a table with gaps.
+
+        Parameters
+        ----------
+        radius : float, default 0.0
+            Inclusive. A chain of close pairs makes one group, however far apart its ends are.
+        match_on : columns, optional
+            See `NeighborIndex`.
+
+        Returns
+        -------
+        Series
+            Each row's group, numbered from 0 by first rows. A row with no close one is a group of
+            its own, so `~groups.duplicated()` keeps one row of each.
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 60.0, 20.0], "plan": ["free", "paid", "free"]})
+        >>> mixdist.MixedMetric(missing="match").fit(table).index().duplicate_groups().tolist()
+        [0, 1, 0]
+        """
+        searcher, limit = self._index.searcher(match_on), arguments.radius(radius)
+        with self._running("duplicate_groups") as job:
+            groups = _core.duplicate_groups(searcher, limit, job)
+        return pd.Series(groups, index=self._index.rows.index, name="group")
+
     def kneighbors_graph(
         self,
         X: TableLike = None,
@@ -223,9 +284,7 @@ class NeighborIndex:
         6
         """
         k = arguments.whole("n_neighbors", n_neighbors) + (X is not None)
-        distances, indices = self.kneighbors(X, min(k, max(len(self), 1)), match_on=match_on)
-        found = indices >= 0
-        edges = np.append(0, np.cumsum(found.sum(axis=1))), distances[found], indices[found]
+        edges = edges_of(*self.kneighbors(X, min(k, max(len(self), 1)), match_on=match_on))
         return self._graph(edges, own=X is None, symmetric=symmetric)
 
     def radius_neighbors_graph(
@@ -261,15 +320,12 @@ class NeighborIndex:
         return self._graph(self._within(X, radius, match_on), own=X is None, symmetric=symmetric)
 
     def _graph(self, edges: Edges, own: bool, symmetric: bool) -> csr_matrix:
-        from scipy.sparse import csr_matrix
-
         if arguments.flag("symmetric", symmetric) and not own:
             raise ValueError(
                 "symmetric=True needs X=None: only the graph of the indexed rows is square"
             )
-        # Not by sparse arithmetic, which drops the explicit zeros that link duplicate rows.
-        with self._running("graph") as job:
-            offsets, distances, indices = (
-                _core.own_graph(*edges, bool(symmetric), job) if own else edges
-            )
-        return csr_matrix((distances, indices, offsets), shape=(len(offsets) - 1, len(self)))
+        if own:
+            # Not by sparse arithmetic, which drops the explicit zeros that link duplicate rows.
+            with self._running("graph") as job:
+                edges = _core.own_graph(*edges, bool(symmetric), job)
+        return as_matrix(edges, len(self))

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._schema import overrides
 from .._schema.schema import Rows
-from .._typing import Floats, Mask, TableLike
+from .._typing import Floats, Integers, Mask, TableLike
 from .._utils.messages import warn
+from .calipers import Calipers, calipers_of
 from .fitted import FittedMetric
 
 
@@ -29,7 +29,7 @@ class RowIndex:
 
     def __init__(self, metric: FittedMetric, rows: Rows) -> None:
         self.metric, self.rows = metric.without_rows(), rows
-        self._searchers: dict[tuple[int, ...], _core.Searcher] = {}
+        self._searchers: dict[Calipers, _core.Searcher] = {}
         self._warned = False
 
     def __len__(self) -> int:
@@ -67,28 +67,22 @@ class RowIndex:
         """What a searcher takes: None stands for the indexed rows, each without itself."""
         return None if table is None else self.encode(table).cells
 
-    def searcher(self, match_on: Any = None) -> _core.Searcher:
-        slots = () if match_on is None else self._matched_slots(match_on)
-        if slots not in self._searchers:
-            self._searchers[slots] = _core.Searcher(
-                self.metric.core, self.rows.cells, self.eligible, [(slot, 0.0) for slot in slots]
-            )
-        return self._searchers[slots]
+    def blank(self, rows: Rows) -> Integers:
+        """The rows that have no cell that counts, and so are like no row more than another."""
+        if self.metric.missing == "match":
+            return np.empty(0, np.int64)
+        first, *others = (
+            cells for column, cells in zip(self.metric.schema.columns, rows.cells) if column.weight
+        )
+        blank = np.flatnonzero(np.isnan(first))
+        for cells in others:
+            blank = blank[np.isnan(cells[blank])]
+        return blank
 
-    def _matched_slots(self, match_on: Any) -> tuple[int, ...]:
-        schema = self.metric.schema
-        slots = {column.position: slot for slot, column in enumerate(schema.columns)}
-        positions = sorted(set(overrides.positions_of(schema.header, match_on, "match_on")))
-        for position in positions:
-            named = f"match_on names the column {schema.header.labels[position]!r}"
-            if position not in slots:
-                raise ValueError(
-                    f"{named}, which the metric does not read. Give it weight 0 instead of "
-                    "ignoring it, or pass drop_constant=False if it was constant at fit"
-                )
-            if schema.columns[slots[position]].winsorised:
-                raise ValueError(
-                    f"{named}, whose values are winsorised. Declare it categorical, or give it a "
-                    "range"
-                )
-        return tuple(slots[position] for position in positions)
+    def searcher(self, match_on: Any = None) -> _core.Searcher:
+        calipers = calipers_of(self.metric.schema, match_on)
+        if calipers not in self._searchers:
+            self._searchers[calipers] = _core.Searcher(
+                self.metric.core, self.rows.cells, self.eligible, calipers
+            )
+        return self._searchers[calipers]
