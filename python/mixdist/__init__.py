@@ -15,7 +15,11 @@ from ._io.loading import load
 from ._metric.mixed_metric import MixedMetric
 from ._metric.neighbor_index import NeighborIndex
 from ._neighbors.ball_tree import BallTree
+from ._neighbors.classifier import KNeighborsClassifier
 from ._neighbors.imputer import MixedImputer
+from ._neighbors.outliers import OutlierDetector
+from ._neighbors.regressor import KNeighborsRegressor
+from ._neighbors.transformer import KNeighborsTransformer
 from .datasets import make_mixed_blobs
 from .exceptions import NotFittedError, TableWarning
 
@@ -25,11 +29,15 @@ __all__ = [
     "AgglomerativeClustering",
     "BallTree",
     "KChoice",
+    "KNeighborsClassifier",
+    "KNeighborsRegressor",
+    "KNeighborsTransformer",
     "KPrototypes",
     "MixedImputer",
     "MixedMetric",
     "NeighborIndex",
     "NotFittedError",
+    "OutlierDetector",
     "TableWarning",
     "WeightedKMeans",
     "__version__",

@@ -9,9 +9,12 @@ mod graph;
 mod impute;
 mod index;
 mod merge;
+mod outliers;
+pub(crate) mod pool;
 mod radius;
 mod scan;
 pub(crate) mod ties;
+mod votes;
 
 pub use answer::Neighbors;
 pub use ball::{Ball, BallTree};
@@ -21,6 +24,8 @@ pub use impute::Donors;
 pub(crate) use index::Detached;
 pub use index::{Index, Strategy};
 pub use merge::{NearestView, merge_nearest};
+pub use outliers::Inliers;
 pub use radius::Ragged;
+pub use votes::{Targets, Vote, Voters};
 
 pub use crate::tree::{Queries, Work};

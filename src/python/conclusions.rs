@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use super::job::Job;
 use super::metric::Metric;
 use super::{Cells, table};
-use crate::neighbors::{self, Detached};
+use crate::neighbors::{self, Detached, Targets, Vote};
 
 type Marks<'py> = Option<PyReadonlyArray1<'py, bool>>;
 
@@ -44,6 +44,78 @@ impl Donors {
     }
 }
 
+#[pyclass(frozen, module = "mixdist._core")]
+struct Voters(neighbors::Voters);
+
+#[pymethods]
+impl Voters {
+    /// The targets are numbers if `classes` is None.
+    #[new]
+    fn new(
+        metric: &Metric,
+        cells: Cells,
+        eligible: Marks,
+        targets: Cells,
+        classes: Option<usize>,
+        job: &Job,
+    ) -> PyResult<Self> {
+        let (rows, eligible, values) = (table(&cells)?, marks(&eligible)?, table(&targets)?);
+        let targets =
+            classes.map_or(Targets::Numbers(values), |count| Targets::Classes(values, count));
+        job.run(cells.py(), |runtime| {
+            neighbors::Voters::new(&metric.0, rows, eligible, targets, runtime)
+        })
+        .map(Self)
+    }
+
+    fn poll<'py>(
+        &self,
+        rows: Cells<'py>,
+        k: usize,
+        by_distance: bool,
+        job: &Job,
+    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let (py, rows) = (rows.py(), table(&rows)?);
+        let vote = if by_distance { Vote::Distance } else { Vote::Uniform };
+        Ok(job.run(py, |runtime| self.0.poll(rows, k, vote, runtime))?.into_pyarray(py))
+    }
+}
+
+#[pyclass(frozen, module = "mixdist._core")]
+struct Inliers(neighbors::Inliers);
+
+#[pymethods]
+impl Inliers {
+    #[new]
+    fn new(metric: &Metric, cells: Cells, eligible: Marks, job: &Job) -> PyResult<Self> {
+        let (rows, eligible) = (table(&cells)?, marks(&eligible)?);
+        job.run(cells.py(), |runtime| neighbors::Inliers::new(&metric.0, rows, eligible, runtime))
+            .map(Self)
+    }
+
+    fn mean_distances<'py>(
+        &self,
+        rows: Cells<'py>,
+        k: usize,
+        job: &Job,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let (py, rows) = (rows.py(), table(&rows)?);
+        Ok(job.run(py, |runtime| self.0.mean_distances(rows, k, runtime))?.into_pyarray(py))
+    }
+
+    fn parts<'py>(
+        &self,
+        rows: Cells<'py>,
+        k: usize,
+        job: &Job,
+    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let (py, rows) = (rows.py(), table(&rows)?);
+        Ok(job.run(py, |runtime| self.0.parts(rows, k, runtime))?.into_pyarray(py))
+    }
+}
+
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_class::<Donors>()
+    module.add_class::<Donors>()?;
+    module.add_class::<Inliers>()?;
+    module.add_class::<Voters>()
 }

@@ -1,6 +1,6 @@
 """The scikit-learn protocol and saving, without importing scikit-learn until it asks."""
 
-from .estimator import Estimator, WeightedEstimator, unfitted
+from .estimator import Estimator, WeightedEstimator, WeightedScorer, unfitted
 from .saveable import Saveable, saveable
 from .transformer import Transformer, in_container
 
@@ -9,6 +9,7 @@ __all__ = [
     "Saveable",
     "Transformer",
     "WeightedEstimator",
+    "WeightedScorer",
     "in_container",
     "saveable",
     "unfitted",

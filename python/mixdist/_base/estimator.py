@@ -200,7 +200,33 @@ def unfitted(estimator: Self) -> Self:
     return type(estimator)(**estimator.get_params(deep=False))
 
 
-class WeightedEstimator(Estimator):
+class WeightedScorer(Estimator):
+    """One whose `score` takes `sample_weight`."""
+
+    _weighted_methods: ClassVar[Sequence[str]] = ("score",)
+
+    def set_score_request(self: Self, *, sample_weight: bool | str | None) -> Self:
+        """Say whether a pipeline or a search routes `sample_weight` to `score`.
+
+        Parameters
+        ----------
+        sample_weight : bool, str or None
+            Whether to pass it on, or the name under which it arrives.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> model = mixdist.KPrototypes().set_score_request(sample_weight=True)
+        >>> model.get_metadata_routing().score.requests
+        {'sample_weight': True}
+        """
+        return self._request_weights("score", sample_weight)
+
+
+class WeightedEstimator(WeightedScorer):
     """One whose `fit` and `score` take `sample_weight`."""
 
     _weighted_methods = ("fit", "score")
@@ -224,23 +250,3 @@ class WeightedEstimator(Estimator):
         {'sample_weight': True}
         """
         return self._request_weights("fit", sample_weight)
-
-    def set_score_request(self: Self, *, sample_weight: bool | str | None) -> Self:
-        """Say whether a pipeline or a search routes `sample_weight` to `score`.
-
-        Parameters
-        ----------
-        sample_weight : bool, str or None
-            Whether to pass it on, or the name under which it arrives.
-
-        Returns
-        -------
-        self
-
-        Examples
-        --------
-        >>> model = mixdist.KPrototypes().set_score_request(sample_weight=True)
-        >>> model.get_metadata_routing().score.requests
-        {'sample_weight': True}
-        """
-        return self._request_weights("score", sample_weight)

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from .. import _core
 from .._metric.estimators import RowEstimator
+from .._metric.neighbor_index import NeighborIndex
 from .._metric.row_index import RowIndex
 from .._typing import Path, Progress, TableLike
 from .._utils import arguments, jobs
@@ -42,10 +43,15 @@ class NeighborEstimator(RowEstimator):
     def _k(self) -> int:
         return arguments.whole("n_neighbors", self.n_neighbors)
 
-    def _running(self, title: str) -> AbstractContextManager[_core.Job]:
+    def _threads_and_bar(self) -> tuple[int | None, Progress]:
         n_jobs = self.metric_.n_jobs if self.n_jobs is None else self.n_jobs
-        progress = self.metric_.progress if self.progress == "auto" else self.progress
-        return jobs.running(title, n_jobs, progress)
+        return n_jobs, self.metric_.progress if self.progress == "auto" else self.progress
+
+    def _running(self, title: str) -> AbstractContextManager[_core.Job]:
+        return jobs.running(title, *self._threads_and_bar())
+
+    def _searched(self) -> NeighborIndex:
+        return NeighborIndex(self._index, *self._threads_and_bar())
 
     def _learn_rows(self, X: TableLike, y: Any = None) -> RowIndex:
         arguments.whole("n_neighbors", self.n_neighbors)
@@ -58,8 +64,8 @@ class NeighborEstimator(RowEstimator):
         super()._write(path, include_rows)
         if not include_rows:
             warn(
-                f"the saved {type(self).__name__} holds no fitted rows, so it cannot take new ones; "
-                "include_rows=True puts them in the file",
+                f"the saved {type(self).__name__} holds no fitted rows, so it cannot take new "
+                "ones; include_rows=True puts them in the file",
                 UserWarning,
             )
 

@@ -150,7 +150,7 @@ class MixedImputer(Transformer, NeighborEstimator):
             if not frame.header.labelled or column.label in frame.header.positions:
                 [position] = schema.header.locate(frame.header, [column.position])
                 with frame.naming(position):
-                    gaps = np.flatnonzero(frame.cells(position).gaps())
+                    gaps = np.flatnonzero(column.gaps(frame.cells(position)))
                 yield position, gaps, column, np.full(len(gaps), column.typical)
 
     def _filled(self, X: TableLike, frame: Frame, rows: Rows) -> TableLike:

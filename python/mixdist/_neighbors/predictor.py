@@ -1,0 +1,183 @@
+"""What the classifier and the regressor share."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+import numpy as np
+
+from .. import _core
+from .._base import WeightedScorer
+from .._io.saved import require_sound
+from .._metric.graphs import as_matrix, edges_of, in_mode
+from .._metric.mixed_metric import MixedMetric
+from .._table.frames import as_frame
+from .._typing import Array, Floats, GraphMode, Integers, Progress, TableLike
+from .._utils import arguments
+from . import targets
+from .base import NeighborEstimator
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+Self = TypeVar("Self", bound="Predictor")
+
+
+class Predictor(NeighborEstimator, WeightedScorer):
+    # Of shape (outputs, rows), as the core takes them. They go wherever the fitted rows go.
+    _targets: Floats | None
+    # The answer for a row that has no neighbour.
+    _prior: Floats
+    # Whether y had one dimension.
+    _flat: bool
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        *,
+        weights: Literal["uniform", "distance"] = "uniform",
+        metric: MixedMetric | None = None,
+        n_jobs: int | None = None,
+        progress: Progress = "auto",
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.metric = metric
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    @property
+    def _n_classes(self) -> int | None:
+        """Over all outputs; None if the targets are numbers."""
+        return None
+
+    def _learn_targets(self, y: Array) -> None:
+        """Sets `_targets` and `_prior`."""
+        raise NotImplementedError
+
+    def _by_distance(self) -> bool:
+        return arguments.one_of("weights", self.weights, ("uniform", "distance")) == "distance"
+
+    def fit(self: Self, X: TableLike, y: Any) -> Self:
+        """Keep the rows of a table and their targets.
+
+        Parameters
+        ----------
+        X : table
+        y : sequence, or a table with one column per output
+            Paired with the rows by position. It also reaches the metric.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> table, labels = mixdist.make_mixed_blobs(random_state=0)
+        >>> mixdist.KNeighborsClassifier().fit(table, labels).classes_
+        array([0, 1, 2])
+        """
+        self._by_distance()
+        with self._fitting():
+            frame = as_frame(X)
+            frame.require_cells()
+            values = targets.given(y, len(frame), type(self).__name__)
+            self._flat = values.ndim == 1
+            self._learn_targets(values.reshape(len(values), -1))
+            self._learn_rows(frame, values)
+        return self
+
+    def _poll(self, X: TableLike) -> Floats:
+        index, rows, given = self._index, self._encoded(X), self._targets
+        assert given is not None
+        with self._running("predict") as job:
+            known = index.metric.core, index.rows.cells, index.eligible
+            voters = self._search.get(lambda: _core.Voters(*known, given, self._n_classes, job))
+            found: Floats = voters.poll(rows.cells, self._k, self._by_distance(), job)
+        found[np.isnan(found[:, 0])] = found[index.blank(rows)] = self._prior
+        return found
+
+    def kneighbors(
+        self, X: TableLike = None, n_neighbors: int | None = None, return_distance: bool = True
+    ) -> tuple[Floats, Integers] | Integers:
+        """Each query's nearest fitted rows, with ties by lower position.
+
+        Parameters
+        ----------
+        X : table, optional
+            By default the fitted rows, each without itself.
+        n_neighbors : int, optional
+            By default the estimator's.
+        return_distance : bool, default True
+
+        Returns
+        -------
+        distances, indices : ndarray of shape (queries, n_neighbors)
+            A place that no row can fill holds inf and `n_samples_fit_`, which `.iloc` refuses.
+
+        Examples
+        --------
+        >>> model = mixdist.KNeighborsRegressor(1).fit({"age": [20.0, 30.0, 60.0]}, [1, 2, 6])
+        >>> model.kneighbors({"age": 50}, return_distance=False)
+        array([[2]])
+        """
+        k = self._k if n_neighbors is None else n_neighbors
+        distances, indices = self._searched().kneighbors(X, k)
+        indices[indices < 0] = self.n_samples_fit_
+        return (
+            (distances, indices) if arguments.flag("return_distance", return_distance) else indices
+        )
+
+    def kneighbors_graph(
+        self,
+        X: TableLike = None,
+        n_neighbors: int | None = None,
+        mode: GraphMode = "connectivity",
+    ) -> csr_matrix:
+        """`kneighbors` as a sparse matrix.
+
+        Parameters
+        ----------
+        X, n_neighbors
+            As for `kneighbors`.
+        mode : {"connectivity", "distance"}
+            Whether the entries are ones or distances.
+
+        Returns
+        -------
+        scipy.sparse.csr_matrix of shape (queries, fitted rows)
+
+        Examples
+        --------
+        >>> model = mixdist.KNeighborsRegressor(1).fit({"age": [20.0, 30.0, 60.0]}, [1, 2, 6])
+        >>> model.kneighbors_graph({"age": 50}, mode="distance").toarray()
+        array([[0.  , 0.  , 0.25]])
+        """
+        found = self._searched().kneighbors(X, self._k if n_neighbors is None else n_neighbors)
+        return in_mode(as_matrix(edges_of(*found), self.n_samples_fit_), mode)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = tags.target_tags.multi_output = True
+        return tags
+
+    def _without_rows(self: Self) -> Self:
+        bare = super()._without_rows()
+        bare._targets = None
+        return bare
+
+    def _state(self) -> dict[str, Any]:
+        own = {"targets": self._targets, "prior": self._prior, "flat": self._flat}
+        return {**super()._state(), **own}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        self._targets, self._prior = state["targets"], state["prior"]
+        self._flat = arguments.flag("flat", state["flat"])
+        require_sound(self._prior.dtype == np.float64 and self._prior.ndim == 1, "targets")
+        if self._kept is not None:
+            given = state["targets"]
+            require_sound(
+                given.dtype == np.float64 and given.shape[1:] == (len(self._kept),), "targets"
+            )
+            require_sound(len(self._prior) == (self._n_classes or len(given)), "targets")

@@ -1,0 +1,69 @@
+//! An index of distinct rows, each of which stands for all its copies.
+
+use std::sync::Arc;
+
+use ndarray::Array2;
+
+use super::ties::{Tie, Tied, alike, lines, marked};
+use super::{Detached, Index};
+use crate::error::require;
+use crate::table::Distinct;
+use crate::{Metric, Result, Runtime, Table, memory};
+
+#[derive(Debug)]
+pub(crate) struct Pool {
+    pub distinct: Distinct,
+    index: Arc<Detached>,
+}
+
+impl Pool {
+    pub fn new(metric: &Metric, table: Table, rows: &[u32], runtime: &Runtime) -> Result<Self> {
+        let distinct = alike(metric, table, rows, None, runtime)?;
+        let index = Detached::of(Index::new(metric, distinct.table())?);
+        Ok(Self { distinct, index })
+    }
+
+    pub fn index(&self) -> Index<'_> {
+        self.index.attach(self.distinct.table())
+    }
+
+    /// A collector of the `k` nearest rows and their ties.
+    pub fn tied(&self, k: usize) -> Tied<impl Fn(u32) -> u32> {
+        Tied::new(k, |group| self.distinct.sizes[group as usize])
+    }
+
+    /// A line of `width` numbers for each query, which `conclude` writes from its `k` nearest rows
+    /// and their ties. Queries that are alike are asked once. A tier beyond `whole_up_to` of the
+    /// query may come in part.
+    pub fn conclusions(
+        &self,
+        (queries, width): (Table, usize),
+        k: usize,
+        whole_up_to: impl Fn(Query) -> f64 + Sync,
+        conclude: impl Fn(Query, Vec<Tie>, &mut [f64]) -> Result<()> + Sync,
+        runtime: &Runtime,
+    ) -> Result<Array2<f64>> {
+        require!(k > 0, "at least one neighbour must be asked for");
+        let index = self.index();
+        let asking = alike(index.metric(), queries, &marked(queries.rows(), None)?, None, runtime)?;
+        let query = |row: u32| (asking.table(), row as usize);
+        let found = lines(
+            &index,
+            (asking.table(), width),
+            |row| self.tied(k).whole_up_to(whole_up_to(query(row))),
+            |row, tied, line| conclude(query(row), tied.found()?, line),
+            runtime,
+        )?;
+        if found.nrows() == queries.rows() {
+            return Ok(found);
+        }
+        let mut result = memory::zeros((queries.rows(), width))?;
+        for (mut line, &group) in result.rows_mut().into_iter().zip(&asking.groups) {
+            line.assign(&found.row(group as usize));
+        }
+        Ok(result)
+    }
+}
+
+/// A table, and a row of it.
+pub(crate) type Query<'a> = (Table<'a>, usize);
