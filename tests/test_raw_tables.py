@@ -68,6 +68,15 @@ def test_distinct_amounts_are_kept(table, label):
     assert kinds(MixedMetric().fit(table(**{label: SHUFFLED}, **BLOBS)))[0] == "numeric"
 
 
+def test_numbers_from_1_that_do_not_count_up_are_ranks(table):
+    ranks = np.argsort(SHUFFLED) + 1
+    assert kinds(MixedMetric().fit(table(**BLOBS, rank=ranks)))[-1] == "numeric"
+    with pytest.warns(TableWarning, match="'n' as ranks"):
+        assert kinds(MixedMetric().fit(table(**BLOBS, n=ranks)))[-1] == "numeric"
+    with pytest.warns(TableWarning, match="'n' .row numbers"):
+        assert kinds(MixedMetric().fit(table(**BLOBS, n=np.sort(ranks))))[-1] == "ignore"
+
+
 def test_the_last_usable_column_is_kept(table):
     assert kinds(MixedMetric().fit(table(x=range(100)))) == ["numeric"]
     with pytest.warns(TableWarning, match="constant.*'same'"):
@@ -118,6 +127,7 @@ WRITTEN = [
     ["2023-06-04T10:00:00+00:00", "2023-06-04T10:01:00+00:00", "2023-06-04T11:40:00+00:00"],
     ["6/14/2023 11:00 AM", "6/14/2023 11:01 AM", "6/14/2023 12:40 PM"],
     ["09:00", "09:01", "10:40"],
+    ["99:00:00", "99:01:00", "100:40:00"],
     ["$1,000.00 ", "$1,010.00", "$2,000.00"],
     ["1.000,00", "1.010,00", "2.000,00"],
     ["1 000,5 €", "1 010,5 €", "2 000,5 €"],
@@ -179,6 +189,7 @@ def test_dates_that_parse_both_ways_are_refused(table):
         ["AA", "Aa", "aa"],
         ["2009-10", "2010-11"],
         ["2WD", "4WD"],
+        ["61:65", "66:70"],
     ],
     ids=str,
 )

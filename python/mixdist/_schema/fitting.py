@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -18,7 +18,7 @@ from .doubts import Doubts, one_hot_groups, stand_in
 from .recognisers import recognise, share_scales
 from .recognisers.identifiers import index_positions
 from .schema import Schema, allocate
-from .verdicts import Candidate, count_gaps, fit_column
+from .verdicts import Candidate, Source, count_gaps, fit_column
 
 _NO_CELLS = Numbers(np.empty(0))
 _ONE_HOT = (
@@ -46,11 +46,7 @@ class Reading:
 class Summary(Protocol):
     """Goes with a frame whose cells only summarise a table."""
 
-    def counts(self, position: int) -> Floats:
-        """How many rows each cell stands for."""
-
-    def has_distinct(self, position: int) -> Callable[[float], bool] | None:
-        """See `Candidate`."""
+    def source(self, position: int) -> Source: ...
 
     def complete(self, columns: Sequence[Candidate]) -> None:
         """Gives recognised columns the cells that a fit needs, where a sample served so far."""
@@ -105,33 +101,37 @@ def _recognised(frame: Frame, settings: Reading, summary: Summary | None) -> lis
     labels = frame.header.labels
     declared = overrides.resolve(frame.header, *settings.declared)
     indexes = set() if settings.literal else index_positions(labels)
-    weighted = set().union(*(overrides.named_in(frame.header, own) for own in settings.needed))
-    candidates = []
+    indexes.update(frame.header.positions.get(label, -1) for label in frame.saved_index)
+    needed = set().union(*(overrides.named_in(frame.header, own) for own in settings.needed))
+    first = min(set(range(len(labels) + 1)) - indexes)
+
+    def counts(position: int) -> Floats | None:
+        return summary.source(position).counts() if summary else None
 
     def gaps_everywhere(least: float) -> bool:
         return all(
-            count_gaps(frame.cells(position), summary.counts(position) if summary else None)
-            >= least
+            count_gaps(frame.cells(position), counts(position)) >= least
             for position, override in enumerate(declared)
             if override.kind != "ignore" and position not in indexes
         )
 
+    candidates = []
     for position, (label, override) in enumerate(zip(labels, declared)):
-        is_index, needed = position in indexes or label in frame.saved_index, position in weighted
-        unread = override.kind == "ignore" or (is_index and not needed and not override.kind)
+        is_spare_index = position in indexes and position not in needed and not override.kind
         with frame.naming(position):
             candidate = Candidate(
                 label,
                 position,
-                _NO_CELLS if unread else frame.cells(position),
+                _NO_CELLS if is_spare_index or override.kind == "ignore" else frame.cells(position),
                 override,
                 settings.integers,
                 settings.literal,
-                needed,
-                is_index,
-                gaps_everywhere,
-                summary.counts(position) if summary else None,
-                summary.has_distinct(position) if summary else None,
+                needed=position in needed,
+                is_saved_index=position in indexes,
+                is_first=position == first,
+                gaps_everywhere=gaps_everywhere,
+                counts=counts(position),
+                source=summary.source(position) if summary else None,
             )
             recognise(candidate)
         if candidate.verdict.kind == "ignore":

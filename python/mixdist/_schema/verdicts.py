@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -42,6 +42,20 @@ class Tally(NamedTuple):
     rows: list[float]
 
 
+class Source(Protocol):
+    """A column that is not in memory. Questions about it may cost a pass over the table."""
+
+    def counts(self) -> Floats:
+        """How many rows each cell of its summary stands for."""
+
+    def is_sampled(self) -> bool:
+        """Whether its summary lacks some distinct values."""
+
+    def has_distinct(self, least: float) -> bool: ...
+
+    def ascends(self) -> bool: ...
+
+
 @dataclass
 class Candidate:
     """A recogniser that passes a column on may first turn its cells into a plainer form."""
@@ -56,12 +70,13 @@ class Candidate:
     # Whether it must not be left out, and whether its place or its container makes it an index.
     needed: bool
     is_saved_index: bool
+    # Whether only saved indexes stand before it.
+    is_first: bool
     # Whether every column of the table has at least so many gaps.
     gaps_everywhere: Callable[[float], bool]
-    # Where the cells only summarise a table: how many rows each stands for. If they do not show
-    # every distinct value, `has_distinct` tells whether there are at least so many.
+    # Where the cells only summarise a column: how many rows each stands for, and that column.
     counts: Floats | None = None
-    has_distinct: Callable[[float], bool] | None = None
+    source: Source | None = None
 
     # What the recognisers have found.
     notation: Notation | None = None

@@ -6,7 +6,7 @@ summaries merge by concatenation, and the ordinary fit reads them as it reads a 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -40,6 +40,29 @@ class _Summary(NamedTuple):
     is_sample: bool
 
 
+class _Source(NamedTuple):
+    """See `verdicts.Source`."""
+
+    frame: Any
+    label: Hashable
+    parts: list[_Summary]
+
+    def counts(self) -> Floats:
+        return np.concatenate([np.empty(0), *(part.counts for part in self.parts)])
+
+    def is_sampled(self) -> bool:
+        return any(part.is_sample for part in self.parts)
+
+    def has_distinct(self, least: float) -> bool:
+        each = [part.n_distinct for part in self.parts]
+        if max(each) >= least or sum(each) < least:
+            return max(each) >= least
+        return bool(self.frame[self.label].nunique().compute() >= least)
+
+    def ascends(self) -> bool:
+        return bool(self.frame[self.label].dropna().is_monotonic_increasing.compute())
+
+
 class Summaries:
     """Of every column that is not ignored. See `fitting.Summary` for the methods."""
 
@@ -70,20 +93,8 @@ class Summaries:
 
         return Frame(self._header, pd.RangeIndex(self.n_rows), column, rows_are_real=False)
 
-    def counts(self, position: int) -> Floats:
-        return np.concatenate([[], *(part.counts for part in self._parts.get(position, ()))])
-
-    def _is_sample(self, position: int) -> bool:
-        return any(part.is_sample for part in self._parts.get(position, ()))
-
-    def has_distinct(self, position: int) -> Callable[[float], bool] | None:
-        def at_least(least: float) -> bool:
-            each = [part.n_distinct for part in self._parts[position]]
-            if max(each) >= least or sum(each) < least:
-                return max(each) >= least
-            return bool(self._frame[self._header.labels[position]].nunique().compute() >= least)
-
-        return at_least if self._is_sample(position) else None
+    def source(self, position: int) -> _Source:
+        return _Source(self._frame, self._header.labels[position], self._parts.get(position, []))
 
     def complete(self, columns: Sequence[Candidate]) -> None:
         wanted = {
@@ -91,7 +102,7 @@ class Summaries:
                 column.position, column.verdict.kind != "numeric", column.notation
             )
             for column in columns
-            if self._is_sample(column.position)
+            if self.source(column.position).is_sampled()
             and (column.verdict.kind != "numeric" or column.notation is not None)
         }
         found = self._summarized(list(wanted.values()))[1] if wanted else {}

@@ -34,6 +34,7 @@ _POSTAL = re.compile(
     r"(?<!\bby )(?<!\bper )(?<!\bin )\b(?:zip|plz|(?:zip|post|postal) ?code|postal)$"
 )
 _WITH_REPEATS = "Read {} as amounts, though the name suggests an identifier."
+_MAY_BE_ROW_NUMBERS = "Read {} as ranks, though they may be row numbers in another order."
 _NEARLY_DISTINCT = "Kept {}, whose values are nearly all distinct, as in an identifier."
 
 
@@ -111,17 +112,29 @@ def integer_identifier(column: Candidate) -> Verdict | None:
         return None
     low, high = cells.ends
     counts_up = low in (0, 1) and high - low + 1 == column.filled and _all_distinct(column, cells)
-    if counts_up and (not column.gaps or column.gaps_everywhere(column.gaps)):
+    if not counts_up or (column.gaps and not column.gaps_everywhere(column.gaps)):
+        return None
+    # Out of order, they are ranks, or the row numbers of a table that was shuffled or sorted.
+    if column.is_first or _ascend(column, cells):
         return Verdict("ignore", "row numbers")
+    if "rank" not in _words(str(column.label)):
+        column.doubt = _MAY_BE_ROW_NUMBERS
     return None
+
+
+def _ascend(column: Candidate, cells: Numbers) -> bool:
+    if column.source is not None:
+        return column.source.ascends()
+    values = cells.observed()
+    return bool((values[1:] > values[:-1]).all())
 
 
 def _all_distinct(column: Candidate, cells: Numbers) -> bool:
     filled, (low, high) = column.filled, cells.ends
     if filled < _LEAST_ROWS or high - low + 1 < filled:
         return False
-    if column.has_distinct is not None:
-        return column.has_distinct(filled)
+    if column.source is not None and column.source.is_sampled():
+        return column.source.has_distinct(filled)
     values = cells.observed()
     ascending = len(values) == filled and bool((values[1:] > values[:-1]).all())
     return ascending or len(pd.unique(values)) == filled
@@ -136,7 +149,10 @@ def text_identifier(column: Candidate) -> Verdict | None:
     keys = keys_of([cells.levels[code] for code in repeated])
     filled = rows.sum() - sum(rows[code] for code, key in zip(repeated, keys) if key in GAPS)
     least = _DISTINCT_SHARE * filled
-    distinct = column.has_distinct(least) if column.has_distinct else len(cells.levels) >= least
+    if column.source is not None and column.source.is_sampled():
+        distinct = column.source.has_distinct(least)
+    else:
+        distinct = len(cells.levels) >= least
     if filled < _LEAST_ROWS or not distinct or _says_postal(column.label):
         return None
     if column.needed:

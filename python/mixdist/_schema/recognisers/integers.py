@@ -38,7 +38,7 @@ def few_integers(column: Candidate) -> Verdict | None:
     pairs = sorted(zip(coded.levels, coded.rows_by_level(column.counts).tolist()))
     column.tally = tally = Tally([value for value, _ in pairs], [rows for _, rows in pairs])
     verdict = _verdict(tally, column.integers)
-    if not cells.whole and sum(tally.rows) < _LEAST_ROWS_OF_A_FILE and column.integers == "auto":
+    if not cells.whole and column.rows < _LEAST_ROWS_OF_A_FILE and column.integers == "auto":
         in_doubt = verdict is _CODES and max(tally.rows) > 1
         return _FEW_FLOATS if in_doubt else None
     column.coded = coded

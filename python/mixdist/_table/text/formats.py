@@ -16,7 +16,7 @@ _MONTH_NAME = re.compile(rf"(?<![a-z])({MONTH})(?![a-z])(?:\.(?= ))?", re.IGNORE
 _ORNAMENT = re.compile(rf"^{WEEKDAY}\.?,? +|(?<=\d)(?:st|nd|rd|th)\b", re.IGNORECASE | re.MULTILINE)
 _SHAPE = re.compile(
     r"(?P<date>.*?)(?:(?P<joint>^|T|,? +(?:at )?)"
-    r"(?P<hour>[09]9?):99(?P<seconds>:99(?P<part>\.9{1,9})?)?"
+    r"(?P<hour>[09]9{0,2}):99(?P<seconds>:99(?P<part>\.9{1,9})?)?"
     r"(?P<half> ?[AaPp][Mm])?(?P<zone> ?(?:Z|UTC|GMT|[-+]99(?::?99)?))?)?"
 )
 _LAYOUTS = re.compile(

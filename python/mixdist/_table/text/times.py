@@ -20,6 +20,7 @@ from .shapes import Shapes
 
 # The latest year that two digits stand for in `strptime`.
 _LAST_YEAR = 2068
+_PAST_59 = re.compile(":[6-9]")
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,9 @@ class TimeNotation:
         if "%p" in clock:
             return _since_midnight(texts, clock)
         padding = "" if "%S" in clock else ":00"
-        spans = pd.to_timedelta([text + padding for text in texts], errors="coerce").to_numpy()
+        # pandas would take 75 minutes.
+        valid = ["" if _PAST_59.search(text) else text + padding for text in texts]
+        spans = pd.to_timedelta(valid, errors="coerce").to_numpy()
         # Beside 1:02:03, 59:30 means minutes and seconds, so the column is not in one format.
         is_other = (
             bool(padding) and "%S" in self.written and (spans >= np.timedelta64(1, "D")).any()
