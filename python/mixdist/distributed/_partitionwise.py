@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import copy
+import functools
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._cluster.centroid import Clusterer
+from .._cluster.base import Clusterer
+from .._metric.estimators import RowEstimator
 from .._metric.mixed_metric import MixedMetric, without_rows
+from .._utils.messages import brief
 from ._tasks import empty_like, for_workers, require_dask
 
 
@@ -19,14 +22,15 @@ def predict(model: Clusterer, frame: Any) -> Any:
     Parameters
     ----------
     model : estimator
-        A fitted clusterer.
+        A fitted clusterer that has `predict`.
     frame : Dask DataFrame
         The table.
 
     Returns
     -------
     Dask Series
-        Lazy, named `cluster`, with the frame's index and partitions.
+        Lazy, named `cluster`, with the frame's index and partitions. It can be assigned to the
+        frame, whatever the index.
 
     Examples
     --------
@@ -38,12 +42,16 @@ def predict(model: Clusterer, frame: Any) -> Any:
     True
     """
     require_dask("frame", frame)
-    meta = _predict(empty_like(frame), model)
-    # Workers need neither the training labels nor the rows of a metric that was passed in.
+    if not isinstance(model, Clusterer) or not hasattr(model, "predict"):
+        raise TypeError(
+            f"model must be a clusterer that can label new rows, got {brief(model)}; for another "
+            "estimator, use frame.map_partitions(model.predict)"
+        )
+    meta = _predict(model, empty_like(frame))
     light = copy.copy(model)
-    light.labels_ = np.empty(0, dtype=np.int64)
-    if isinstance(light.metric, MixedMetric):
-        light.metric = None
+    if not isinstance(model, RowEstimator):
+        # Only a model that searches its rows needs their labels.
+        light.labels_ = np.empty(0, dtype=np.int64)
     return _by_partition(_predict, frame, light, meta)
 
 
@@ -53,7 +61,7 @@ def transform(metric: MixedMetric, frame: Any) -> Any:
     Parameters
     ----------
     metric : MixedMetric
-        A fitted one. Principal axes need one that was fitted in one process.
+        A fitted one.
     frame : Dask DataFrame
         The table.
 
@@ -73,27 +81,20 @@ def transform(metric: MixedMetric, frame: Any) -> Any:
     """
     require_dask("frame", frame)
     # This also finds any principal axes, while the metric still has its rows.
-    meta = _transform(empty_like(frame), metric)
+    meta = _transform(metric, empty_like(frame))
     return _by_partition(_transform, frame, without_rows(metric), meta)
 
 
 def _by_partition(task: Any, frame: Any, model: Any, meta: Any) -> Any:
-    import dask.dataframe as dd
-    from dask import delayed
-
-    shared = for_workers(model)
-    parts = [delayed(task)(part, shared) for part in frame.to_delayed()]
-    return dd.from_delayed(
-        parts,
-        meta=meta,
-        divisions=frame.divisions if frame.known_divisions else None,
-        verify_meta=False,
-    )
+    # Dask assigns such a result to its frame partition by partition. Any other it aligns by the
+    # index, which may restart in each.
+    apply = functools.partial(task, for_workers(model))
+    return frame.map_partitions(apply, meta=meta, enforce_metadata=False)
 
 
-def _predict(partition: pd.DataFrame, model: Clusterer) -> pd.Series[int]:
+def _predict(model: Any, partition: pd.DataFrame) -> pd.Series[int]:
     return pd.Series(model.predict(partition), index=partition.index, name="cluster")
 
 
-def _transform(partition: pd.DataFrame, metric: MixedMetric) -> pd.DataFrame:
+def _transform(metric: MixedMetric, partition: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(copy.copy(metric).set_output(transform="pandas").transform(partition))

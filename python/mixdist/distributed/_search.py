@@ -8,6 +8,8 @@ index waits until the last one is done with, so no more indexes are alive than t
 from __future__ import annotations
 
 import functools
+import uuid
+from collections import UserDict
 from typing import Any, Optional
 
 import numpy as np
@@ -62,33 +64,52 @@ def kneighbors(metric: MixedMetric, queries: Any, reference: Any, n_neighbors: i
     for name, frame in (("queries", queries), ("reference", reference)):
         require_dask(name, frame)
         fitted_of(metric).schema.locate(as_frame(empty_like(frame)))
-    shared = for_workers(without_rows(metric))
-    asking, parts = queries.to_delayed(), reference.to_delayed()
+    graph = _Graph()
+    [shared] = graph.take([delayed(for_workers(without_rows(metric)), traverse=False)])
+    asking, parts = graph.take(queries.to_delayed()), graph.take(reference.to_delayed())
     n_lanes = min(len(parts), _threads())
     lanes: list[list[Any]] = [[None] * len(asking) for _ in range(n_lanes)]
     sizes: list[Any] = []
     for number, part in enumerate(parts):
-        lane = lanes[number % n_lanes]
-        turn = (
-            None
-            if number < n_lanes
-            else [delayed(_done)(best) for best in lane] + [sizes[number - n_lanes]]
-        )
-        index = delayed(_index)(shared, part, turn)
-        sizes.append(delayed(_size)(index))
+        lane, turn = lanes[number % n_lanes], None
+        if number >= n_lanes:
+            turn = [*(graph.add(_done, best) for best in lane), sizes[number - n_lanes]]
+        index = graph.add(_index, shared, part, turn)
+        sizes.append(graph.add(_size, index))
         lane[:] = [
-            delayed(_search)(index, number, rows, best, k) for rows, best in zip(asking, lane)
+            graph.add(_search, index, number, rows, best, k) for rows, best in zip(asking, lane)
         ]
-    starts = delayed(_starts)(shared, sizes)
-    firsts = delayed(np.cumsum)([0, *(delayed(len)(rows) for rows in asking)])
+    starts = graph.add(_starts, shared, sizes)
+    firsts = graph.add(np.cumsum, [0, *(graph.add(len, rows) for rows in asking)])
     results = [
-        delayed(_tidy)([lane[number] for lane in lanes], firsts, number, starts)
+        graph.add(_tidy, [lane[number] for lane in lanes], firsts, number, starts)
         for number in range(len(asking))
     ]
     meta = pd.DataFrame(
         {"query": 0, "rank": 0, "neighbor": 0, "distance": 0.0}, index=pd.RangeIndex(0)
     )
-    return dd.from_delayed(results, meta=meta, verify_meta=False)
+    return dd.from_graph(graph, meta, (None,) * (len(results) + 1), results, "kneighbors")
+
+
+class _Graph(UserDict[Any, Any]):
+    """Tasks by their keys. `dask.delayed` would copy all earlier tasks for each new one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._token = uuid.uuid4().hex
+
+    def __dask_tokenize__(self) -> str:
+        return self._token
+
+    def take(self, parts: list[Any]) -> list[Any]:
+        """The keys of one collection's delayed parts, which share their graph."""
+        self.data.update(parts[0].dask)
+        return [part.key for part in parts]
+
+    def add(self, function: Any, *arguments: Any) -> Any:
+        key = f"{function.__name__.lstrip('_')}-{self._token}", len(self)
+        self.data[key] = function, *arguments
+        return key
 
 
 def _threads() -> int:

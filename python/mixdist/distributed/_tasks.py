@@ -20,12 +20,10 @@ def require_dask(name: str, frame: Any) -> None:
 
 
 def for_workers(model: Any) -> Any:
-    """A copy for one thread, as Dask runs a task per thread of a worker, as a node of the graph."""
-    from dask import delayed
-
+    """A copy for one thread, as Dask runs a task per thread of a worker."""
     copied = copy.copy(model)
     copied.n_jobs, copied.progress = 1, False
-    return delayed(copied, traverse=False)
+    return copied
 
 
 def empty_like(frame: Any) -> Any:
