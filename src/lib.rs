@@ -21,6 +21,7 @@ pub mod embedding;
 mod error;
 pub mod hierarchy;
 mod kernel;
+pub mod matching;
 pub mod memory;
 mod metric;
 pub mod neighbors;

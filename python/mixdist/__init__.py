@@ -14,9 +14,11 @@ from ._evaluation.silhouette import silhouette_samples, silhouette_score
 from ._io.loading import load
 from ._metric.mixed_metric import MixedMetric
 from ._metric.neighbor_index import NeighborIndex
+from ._neighbors.balance import balance
 from ._neighbors.ball_tree import BallTree
 from ._neighbors.classifier import KNeighborsClassifier
 from ._neighbors.imputer import MixedImputer
+from ._neighbors.matching import match
 from ._neighbors.outliers import OutlierDetector
 from ._neighbors.regressor import KNeighborsRegressor
 from ._neighbors.transformer import KNeighborsTransformer
@@ -41,6 +43,7 @@ __all__ = [
     "TableWarning",
     "WeightedKMeans",
     "__version__",
+    "balance",
     "choose_k",
     "distributed",
     "gower_matrix",
@@ -48,6 +51,7 @@ __all__ = [
     "linkage",
     "load",
     "make_mixed_blobs",
+    "match",
     "plot",
     "profile_clusters",
     "silhouette_samples",

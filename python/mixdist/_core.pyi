@@ -107,6 +107,15 @@ class Inliers:
     def mean_distances(self, rows: Floats, k: int, job: Job) -> Floats: ...
     def parts(self, rows: Floats, k: int, job: Job) -> Floats: ...
 
+def pair_up(
+    metric: Metric,
+    match_on: Sequence[tuple[int, float]],
+    left: tuple[Floats, Mask],
+    right: tuple[Floats, Mask],
+    rules: dict[str, Any],
+    job: Job,
+) -> tuple[Array, Array, Floats]: ...
+
 @final
 class BallTree:
     def __new__(cls, points: Floats, job: Job) -> Self: ...

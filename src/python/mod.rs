@@ -6,6 +6,7 @@ mod embedding;
 mod hierarchy;
 mod job;
 mod levels;
+mod matching;
 mod metric;
 mod neighbors;
 mod statistics;
@@ -64,6 +65,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     hierarchy::register(module)?;
     job::register(module)?;
     levels::register(module)?;
+    matching::register(module)?;
     metric::register(module)?;
     neighbors::register(module)?;
     statistics::register(module)?;

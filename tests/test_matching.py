@@ -1,0 +1,173 @@
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from mixdist import MixedMetric, TableWarning, balance, make_mixed_blobs, match, plot
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import linear_sum_assignment
+
+
+@st.composite
+def problems(draw):
+    """Two tables, a metric, the options of `match`, and distances that are inf where barred."""
+    random = np.random.default_rng(draw(st.integers(0, 2**32)))
+    sizes = [draw(st.sampled_from([1, 4, 30, 120, 330])) for _ in range(2)]
+    steps, n = draw(st.sampled_from([2, 10, 10**6])), sum(sizes)
+    table = pd.DataFrame(
+        {
+            "age": (random.random(n) * steps).round() * 8 / steps,
+            "dose": (random.random(n) * steps).round() / steps,
+            "sex": random.choice(["f", "m", "x"], n, p=[0.6, 0.35, 0.05]),
+        }
+    )
+    # The further apart the tables lie, the more their rows compete for the same partners.
+    table.loc[: sizes[0] - 1, "dose"] += draw(st.sampled_from([0, 0.5, 2]))
+    table[["age", "sex"]] = table[["age", "sex"]].mask(
+        random.random((n, 2)) < draw(st.sampled_from([0, 0.2]))
+    )
+    missing, kinds = (
+        draw(st.sampled_from(["skip", "expected"])),
+        {"age": "numeric", "dose": "numeric"},
+    )
+    anchors = pd.DataFrame({"age": [0.0, 8], "dose": [0.0, 1], "sex": ["f", "m"]})
+    metric = MixedMetric(missing=missing, kinds=kinds, min_filled=0).fit(
+        pd.concat([anchors, table])
+    )
+    left, right = table[: sizes[0]], table[sizes[0] :].reset_index(drop=True)
+    options = {
+        "ratio": draw(st.sampled_from([1, 1, 2, 3])),
+        "caliper": draw(st.sampled_from([None, None, 0.15, 0.4])),
+        "match_on": draw(st.sampled_from([None, ["sex"], {"sex": 0, "age": 1.5}])),
+        "metric": metric,
+        "random_state": draw(st.integers(0, 9)),
+    }
+    matrix = metric.pairwise(left, right)
+    allowed = matrix <= (options["caliper"] or np.inf)
+    if options["match_on"]:
+        sexes = [side["sex"].fillna(gap).to_numpy(str) for side, gap in ((left, "l"), (right, "r"))]
+        allowed &= sexes[0][:, None] == sexes[1]
+    if isinstance(options["match_on"], dict):
+        allowed &= abs(left["age"].to_numpy()[:, None] - right["age"].to_numpy()) <= 1.5
+    return left, right, options, np.where(allowed, matrix, np.inf)
+
+
+def matched(problem, **more):
+    left, right, options, matrix = problem
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        pairs = match(left, right, **options, **more)
+    assert bool(caught) == (len(pairs) < len(left) * options["ratio"])
+    assert_array_equal(pairs["distance"], matrix[pairs["left"], pairs["right"]])
+    assert np.isfinite(pairs["distance"]).all() and not pairs.duplicated().any()
+    assert more.get("replace") or pairs["right"].is_unique
+    assert (pairs["left"].value_counts() <= options["ratio"]).all()
+    return pairs
+
+
+@given(problems())
+@settings(max_examples=120)
+def test_optimal_is_the_dense_assignment(problem):
+    costs = np.minimum(np.repeat(problem[3], problem[2]["ratio"], axis=0), 1e4)
+    best = costs[linear_sum_assignment(costs)]
+    pairs = matched(problem)
+    assert len(pairs) == (best < 1e4).sum()
+    assert pairs["distance"].sum() == pytest.approx(best[best < 1e4].sum(), abs=1e-8)
+
+
+@given(problems())
+@settings(max_examples=60)
+def test_greedy_leaves_no_closer_pair_that_both_rows_would_prefer(problem):
+    pairs, matrix = matched(problem, method="greedy"), problem[3]
+    worst = [np.full(size, np.inf) for size in matrix.shape]
+    full = (
+        pairs.groupby("left")["distance"]
+        .agg(["max", "size"])
+        .query(f"size == {problem[2]['ratio']}")
+    )
+    worst[0][full.index], worst[1][pairs["right"]] = full["max"], pairs["distance"]
+    assert not (matrix < np.minimum.outer(*worst)).any()
+
+
+@given(problems())
+@settings(max_examples=40)
+def test_with_replacement_each_row_gets_its_nearest(problem):
+    nearest = np.sort(problem[3])[:, : problem[2]["ratio"]]
+    assert_array_equal(matched(problem, replace=True)["distance"], nearest[nearest < np.inf])
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "greedy"}, {"replace": True}])
+def test_ties_fall_at_random_and_by_the_seed(options):
+    left = pd.DataFrame({"x": [0.5] * 200})
+    right = pd.DataFrame({"x": np.resize([0.25, 0.75], 4000)}).sort_values("x", ignore_index=True)
+    right.loc[4000] = 9.0
+    runs = [match(left, right, random_state=seed, **options) for seed in range(12)]
+    pd.testing.assert_frame_equal(runs[0], match(left, right, random_state=0, **options))
+    assert 1000 < np.mean([pairs["right"].mean() for pairs in runs]) < 3000
+    assert all(abs((pairs["right"] % 2000).mean() - 1000) < 200 for pairs in runs)
+
+
+def test_labels_name_the_rows_and_a_warning_counts_the_unmatched():
+    left = pd.DataFrame({"age": [30.5, 41, None, 70], "sex": ["f", "m", None, "x"]}, list("pqrs"))
+    right = pd.DataFrame({"sex": list("ffm"), "age": [40.0, 31, 45], "other": 1}, [7, 8, 9])
+    with pytest.warns(TableWarning, match="2 of 4 left rows have no partner.*1 left and 0 right"):
+        pairs = match(left, right, match_on="sex")
+    assert pairs[["left", "right"]].to_numpy().tolist() == [["p", 8], ["q", 9]]
+    with pytest.warns(TableWarning, match="2 of 2"):
+        assert match(left[:2], right[:0]).empty
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"ratio": 0}, "ratio"), ({"method": "best"}, "method"), ({"caliper": -1}, "caliper")],
+)
+def test_bad_options_are_named(blobs, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        match(blobs[:9], blobs[9:], **options)
+
+
+def test_balance_follows_its_formula():
+    table, labels = make_mixed_blobs(600, missing_rate=0.02, random_state=0)
+    treated = np.random.default_rng(0).random(600) < 0.1 + 0.2 * (labels == 0)
+    left, right = table[treated], table[~treated]
+    with pytest.warns(TableWarning, match="fewer than 2"):
+        pairs = match(left, right, ratio=2, replace=True, caliper=0.2, random_state=0)
+    report = balance(left, right, pairs)
+    shares = 1 / pairs.groupby("left")["left"].transform("size").to_numpy()
+
+    def expected(values, variance):
+        a, b = values[treated], values[~treated]
+        after = [
+            np.ma.average(np.ma.masked_invalid(values[pairs[side]].to_numpy()), weights=shares)
+            for side in ("left", "right")
+        ]
+        differences = np.array([a.mean() - b.mean(), after[0] - after[1]])
+        return differences / np.sqrt((variance(a) + variance(b)) / 2)
+
+    report, level = report.sort_index(), table["cat_0"].dropna().iloc[0]
+    flags = {
+        ("cat_0", level): (table["cat_0"] == level).astype(float).mask(table["cat_0"].isna()),
+        ("num_1", "(missing)"): table["num_1"].isna().astype(float),
+    }
+    assert_allclose(report.loc["num_0", ""], expected(table["num_0"], pd.Series.var))
+    for key, values in flags.items():
+        assert_allclose(report.loc[key], expected(values, lambda own: own.var(ddof=0)))
+    numbers = report.xs("", level="level").abs()
+    assert numbers["after"].max() < numbers["before"].max() / 2
+
+    ax = plot.balance(
+        left.rename(columns={"num_0": "$a$"}), right.rename(columns={"num_0": "$a$"}), pairs, top=60
+    )
+    assert r"\$a\$" in [label.get_text() for label in ax.get_yticklabels()]
+    assert len(plot.balance(report, top=7).get_yticklabels()) == 7
+
+
+def test_balance_refuses_labels_that_name_no_single_row(blobs):
+    left, right = blobs[:50], blobs[50:]
+    pairs = match(left, right)
+    with pytest.raises(ValueError, match="left table repeats"):
+        balance(pd.concat([left, left]), right, pairs)
+    with pytest.raises(ValueError, match="which the left table lacks"):
+        balance(right, left, pairs)
