@@ -20,6 +20,7 @@ __all__ = [
     "association",
     "cores",
     "cut_linkage",
+    "drift",
     "duplicate_groups",
     "ensure_memory",
     "factorize",
@@ -151,7 +152,16 @@ def factorize_text(
 ) -> tuple[NDArray[np.int32], list[str]]: ...
 def filled_cells(cells: Floats) -> NDArray[np.uint32]: ...
 def summarize(columns: Sequence[dict[str, Any]], bins: int, job: Job) -> list[dict[str, Any]]: ...
-def summarize_groups(cells: Floats, kinds: Sequence[str], labels: Integers, job: Job) -> Floats: ...
+def summarize_groups(
+    cells: Floats,
+    kinds: Sequence[str],
+    gap_costs: Sequence[float | None],
+    labels: Integers,
+    job: Job,
+) -> Floats: ...
+def drift(
+    cells: Floats, sketches: Sequence[tuple[str, Floats, Floats]], job: Job
+) -> list[float]: ...
 def association(cells: Floats, kinds: Sequence[str], job: Job) -> list[float]: ...
 def relevance(
     cells: Floats, kinds: Sequence[str], target: Floats, target_kind: str, job: Job

@@ -1,13 +1,13 @@
 //! Column statistics and weights.
 
 use ndarray::Array3;
-use numpy::{IntoPyArray, PyArray1, PyArray3, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use super::job::Job;
 use super::{Cells, table, unknown};
-use crate::table::{self as statistics, Clip, Observations};
-use crate::{Kind, Weighting};
+use crate::table::{self as statistics, Clip, Observations, Sketch};
+use crate::{Kind, Weighting, memory};
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -32,6 +32,7 @@ pub struct Summary<'py> {
     diversity: f64,
     typical: f64,
     knots: Bound<'py, PyArray1<f64>>,
+    sketch: Bound<'py, PyArray2<f64>>,
 }
 
 #[pyfunction]
@@ -66,27 +67,47 @@ pub fn summarize<'py>(
         diversity: found.diversity,
         typical: found.typical,
         knots: found.knots.into_pyarray(py),
+        sketch: found.sketch.into_pyarray(py),
     });
     Ok(summaries.collect())
 }
 
-/// The five fields of a group summary, each by group and column.
+/// The six fields of a group summary, each by group and column.
 #[pyfunction]
 pub fn summarize_groups<'py>(
     cells: Cells<'py>,
     kinds: Vec<Kind>,
+    gap_costs: Vec<Option<f64>>,
     labels: PyReadonlyArray1<i64>,
     job: &Job,
 ) -> PyResult<Bound<'py, PyArray3<f64>>> {
     let (rows, labels) = (table(&cells)?, labels.as_slice()?);
-    let found =
-        job.run(cells.py(), |runtime| statistics::summarize_groups(rows, &kinds, labels, runtime))?;
-    let shape = (5, found.first().map_or(0, Vec::len), found.len());
-    let fields = Array3::from_shape_fn(shape, |(field, group, column)| {
+    let found = job.run(cells.py(), |runtime| {
+        statistics::summarize_groups(rows, &kinds, &gap_costs, labels, runtime)
+    })?;
+    let shape = (6, found.first().map_or(0, Vec::len), found.len());
+    let mut fields = Array3::from_shape_vec(shape, memory::zeroed(6 * shape.1 * shape.2)?)
+        .expect("a value per place");
+    for ((field, group, column), out) in fields.indexed_iter_mut() {
         let s = found[column][group];
-        [s.tightening, s.value, s.overall_value, s.share, s.overall_share][field]
-    });
+        *out =
+            [s.tightening, s.separation, s.value, s.overall_value, s.share, s.overall_share][field];
+    }
     Ok(fields.into_pyarray(cells.py()))
+}
+
+/// Each sketch is a kind, values and their counts.
+#[pyfunction]
+pub fn drift(
+    cells: Cells,
+    sketches: Vec<(Kind, PyReadonlyArray1<f64>, PyReadonlyArray1<f64>)>,
+    job: &Job,
+) -> PyResult<Vec<f64>> {
+    let (rows, mut slices) = (table(&cells)?, Vec::new());
+    for (kind, values, counts) in &sketches {
+        slices.push(Sketch { kind: *kind, values: values.as_slice()?, counts: counts.as_slice()? });
+    }
+    job.run(cells.py(), |runtime| statistics::drift(rows, &slices, runtime))
 }
 
 #[pyfunction]
@@ -132,6 +153,7 @@ pub fn filled_cells<'py>(cells: Cells<'py>) -> PyResult<Bound<'py, PyArray1<u32>
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(association, module)?)?;
+    module.add_function(wrap_pyfunction!(drift, module)?)?;
     module.add_function(wrap_pyfunction!(filled_cells, module)?)?;
     module.add_function(wrap_pyfunction!(relevance, module)?)?;
     module.add_function(wrap_pyfunction!(summarize, module)?)?;

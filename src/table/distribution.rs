@@ -163,13 +163,55 @@ impl Distribution {
         }
     }
 
-    pub fn share_of(&self, value: f64) -> f64 {
-        let position = self.values.partition_point(|&other| other < value);
-        if self.values.get(position) != Some(&value) {
-            return 0.0;
+    /// The position of the first distinct value that is not below `value`, if none before
+    /// `start` is. Doubling steps make a run of rising look-ups cheap.
+    pub fn position_from(&self, start: usize, value: f64) -> usize {
+        let (rest, mut end) = (&self.values[start..], 1);
+        while end < rest.len() && rest[end] < value {
+            end *= 2;
         }
-        let before = position.checked_sub(1).map_or(0.0, |i| self.at_or_below[i]);
-        (self.at_or_below[position] - before) / self.observed()
+        start + end / 2 + rest[end / 2..end.min(rest.len())].partition_point(|&other| other < value)
+    }
+
+    /// The number of cells before the distinct value at `position`.
+    pub fn before(&self, position: usize) -> f64 {
+        position.checked_sub(1).map_or(0.0, |last| self.at_or_below[last])
+    }
+
+    /// The number of cells that equal `value`, given its position.
+    pub fn count_at(&self, position: usize, value: f64) -> f64 {
+        match self.values.get(position) == Some(&value) {
+            true => self.at_or_below[position] - self.before(position),
+            false => 0.0,
+        }
+    }
+
+    pub fn count_of(&self, value: f64) -> f64 {
+        self.count_at(self.position_from(0, value), value)
+    }
+
+    pub fn share_of(&self, value: f64) -> f64 {
+        self.count_of(value) / self.observed().max(1.0)
+    }
+
+    /// The cells as counts at rising `points` that enclose them. A cell between two points is
+    /// shared out so that the mean stays.
+    pub fn counts_at(&self, points: &[f64]) -> Result<Vec<f64>> {
+        let (mut counts, mut start) = (memory::zeroed(points.len())?, 0);
+        for (next, &point) in points.iter().enumerate() {
+            let end = self.position_from(start, point);
+            counts[next] = self.count_at(end, point);
+            if start < end && next > 0 {
+                let (last, cells) = (points[next - 1], self.before(end) - self.before(start));
+                let rise =
+                    |i: usize| (self.values[i] - last) * (self.before(i + 1) - self.before(i));
+                let upper = ((start..end).map(rise).sum::<f64>() / (point - last)).min(cells);
+                counts[next] += upper;
+                counts[next - 1] += cells - upper;
+            }
+            start = end + usize::from(self.values.get(end) == Some(&point));
+        }
+        Ok(counts)
     }
 
     /// The chance that two cells, drawn with replacement, differ.

@@ -1,5 +1,7 @@
 //! What fitting learns about a column.
 
+use ndarray::Array2;
+
 use super::{Distribution, Kind};
 use crate::error::require;
 use crate::{Result, Runtime, memory};
@@ -72,6 +74,8 @@ pub struct Summary {
     pub typical: f64,
     /// Of a numeric column: its distinct values if they are few, else quantiles.
     pub knots: Vec<f64>,
+    /// Values that stand for the cells, above their counts: the levels, or the knots and the ends.
+    pub sketch: Array2<f64>,
 }
 
 /// Summarises each column, keeping knots for an embedding of the resolution `bins`.
@@ -103,6 +107,23 @@ fn summarize_one(column: &Observations, bins: usize) -> Result<Summary> {
     let ends = values.first().copied().zip(values.last().copied());
     let (low, high) = span.or(ends).unwrap_or_default();
     let range = if kind.is_ordered() && high > low { high - low } else { unit };
+    let (knots, points) = match (kind, ends) {
+        (Kind::Numeric, Some((least, most))) => {
+            let knots = knots(&distribution, bins)?;
+            let mut points = memory::with_capacity(knots.len() + 2)?;
+            points.push(low.min(least));
+            points.extend(knots.iter().chain(&[high.max(most)]));
+            points.dedup();
+            (knots, points)
+        }
+        (Kind::Numeric | Kind::Ordinal | Kind::Nominal | Kind::Asymmetric, _) => {
+            (Vec::new(), memory::collect(values.iter().copied())?)
+        }
+    };
+    let counts = distribution.counts_at(&points)?;
+    let mut sketch = memory::with_capacity(2 * points.len())?;
+    sketch.extend(points.iter().chain(&counts));
+    let sketch = Array2::from_shape_vec((2, points.len()), sketch).expect("a count per point");
     Ok(Summary {
         low,
         high,
@@ -111,10 +132,8 @@ fn summarize_one(column: &Observations, bins: usize) -> Result<Summary> {
         expected: distribution.spread(kind) / range,
         diversity: distribution.diversity(),
         typical: distribution.typical(kind),
-        knots: match kind {
-            Kind::Numeric => knots(&distribution, bins)?,
-            Kind::Ordinal | Kind::Nominal | Kind::Asymmetric => Vec::new(),
-        },
+        knots,
+        sketch,
     })
 }
 

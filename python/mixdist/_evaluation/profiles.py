@@ -2,22 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .. import _core
-from .._metric.explanations import ClusterSummary
+from .._base import unfitted
+from .._metric.cluster_summary import ClusterSummary
 from .._metric.mixed_metric import MixedMetric, fitted_for, fitted_of, running_as
-from .._typing import Floats, TableLike
+from .._schema.columns import NumberColumn
+from .._schema.overrides import positions_of
+from .._schema.schema import Rows, label_index
+from .._table.cells import as_objects
+from .._table.frames import Frame, Header, as_frame
+from .._typing import Array, Floats, Integers, TableLike
 from .._utils import arguments
 
 
 def profile_clusters(
-    X: TableLike, labels: Any, metric: MixedMetric | None = None, *, n_columns: int = 5
+    X: TableLike,
+    labels: Any,
+    metric: MixedMetric | None = None,
+    *,
+    n_columns: int = 5,
+    outcomes: Iterable[Hashable] | None = None,
 ) -> pd.DataFrame:
-    """Each cluster's most defining columns.
+    """The columns that most set each cluster apart from the others.
 
     Parameters
     ----------
@@ -27,49 +40,132 @@ def profile_clusters(
     metric : MixedMetric, optional
         Balanced weights by default. An unfitted one is copied and fitted on X.
     n_columns : int, default 5
+    outcomes : labels of X, optional
+        Columns that were not clustered on, such as churn. They follow each cluster's `n_columns`,
+        and an unfitted metric leaves them out.
 
     Returns
     -------
     DataFrame
-        Indexed by `cluster` and `column`. `size` and `medoid` (an index label of X) describe the
-        cluster, and `importance` is the figure of `explain_clusters`. `value` is the cluster's
-        mean or mode and `overall` the table's. For a mode, `share` and `overall_share` say how
-        often it occurs, and `lift` is their ratio.
+        Indexed by `cluster` and `column`, the largest `separation` first: about 0 for a column
+        that is distributed as in the other clusters, and up to 1. `size` and `medoid` (an index
+        label of X) describe the cluster, and `importance` is the figure of `explain_clusters`.
+        `value` is the cluster's mean, or the level that most sets it apart; `overall` is the
+        table's mean or mode. `share` and `overall_share` say how often that level occurs, and
+        `lift` is their ratio. An outcome of two levels always shows the later one, such as True
+        or "yes", so that its shares can be compared.
 
     Examples
     --------
-    >>> table, labels = mixdist.make_mixed_blobs(random_state=0)
-    >>> mixdist.profile_clusters(table, labels, n_columns=2).shape[0]
-    6
+    >>> table = {"plan": list("aaabbb"), "churn": [True, True, False, False, False, False]}
+    >>> profile = mixdist.profile_clusters(table, [0, 0, 0, 1, 1, 1], outcomes=["churn"])
+    >>> profile.xs("churn", level="column")["share"].round(2).tolist()
+    [0.67, 0.0]
     """
     count = arguments.whole("n_columns", n_columns)
-    metric, rows = fitted_for(metric, X, MixedMetric())
-    with running_as(metric, "profile_clusters") as job:
-        summary = ClusterSummary(fitted_of(metric), rows, labels, job)
-        medoids = _core.silhouette(fitted_of(metric).core, rows.cells, summary.codes, job)[1]
-    columns, importance = summary.schema.columns, summary.tightening().to_numpy()
-    ranked = np.argsort(-importance, axis=1, kind="stable")[:, :count]
-    cluster, slot = np.repeat(np.arange(len(ranked)), ranked.shape[1]), ranked.ravel()
-
-    def decoded(values: Floats) -> pd.Series[Any]:
-        by_slot = {s: columns[s].decode(values[:, s]).tolist() for s in set(slot.tolist())}
-        picked: list[Any] = [by_slot[s][c] for c, s in zip(cluster.tolist(), slot.tolist())]
-        return pd.Series(picked, dtype="object")
-
-    is_level = np.array([np.nan if column.ordered else 1.0 for column in columns])
+    profiled = Profiled.of(X, labels, metric, outcomes)
+    summary, rows = profiled.summary, profiled.rows
+    with running_as(profiled.metric, "profile_clusters") as job:
+        medoids = _core.medoids(fitted_of(profiled.metric).core, rows.cells, summary.codes, job)
+    parts = [_fields(summary, profiled.ranked()[:, :count], summary.tightening().to_numpy())]
+    for outcome in profiled.outcomes:
+        shape = outcome.values.shape
+        parts.append(_fields(outcome, np.zeros(shape, dtype=np.int64), np.full(shape, np.nan)))
+    fields = {name: np.hstack([part[name] for part in parts]) for name in parts[0]}
+    columns = fields.pop("column")
+    cluster = np.repeat(np.arange(len(columns)), columns.shape[1])
     profile = pd.DataFrame(
         {
-            "size": np.bincount(summary.codes + 1, minlength=len(ranked) + 1)[1:][cluster],
-            "medoid": rows.index.to_flat_index().take(medoids[cluster]),
-            "importance": importance[cluster, slot],
-            "value": decoded(summary.values),
-            "overall": decoded(summary.overall_values),
-            "share": (summary.shares * is_level)[cluster, slot],
-            "overall_share": (summary.overall_shares * is_level)[cluster, slot],
+            "size": summary.sizes[cluster],
+            "medoid": rows.index.take(medoids[cluster]).to_flat_index(),
+            **{name: pd.Series(grid.ravel(), dtype=grid.dtype) for name, grid in fields.items()},
         }
     )
     profile["lift"] = profile["share"] / profile["overall_share"]
     profile.index = pd.MultiIndex.from_arrays(
-        [summary.clusters.take(cluster), summary.schema.labels.take(slot)]
+        [summary.clusters.take(cluster), label_index(columns.ravel().tolist())]
     )
     return profile
+
+
+@dataclass(frozen=True)
+class Profiled:
+    """The summaries behind a profile."""
+
+    metric: MixedMetric
+    rows: Rows
+    summary: ClusterSummary
+    # Each of one column.
+    outcomes: list[ClusterSummary]
+
+    @classmethod
+    def of(cls, X: TableLike, labels: Any, metric: MixedMetric | None, outcomes: Any) -> Profiled:
+        positions = []
+        if outcomes is not None:
+            X = as_frame(X)
+            positions = list(dict.fromkeys(positions_of(X.header, outcomes, "outcomes")))
+        names = [X.header.labels[position] for position in positions]
+        metric, rows = fitted_for(_ignoring(metric, names), X, MixedMetric())
+        with running_as(metric, "profile") as job:
+            summary = ClusterSummary(fitted_of(metric), rows, labels, job)
+            return cls(
+                metric, rows, summary, [_outcome(X, p, summary.codes, job) for p in positions]
+            )
+
+    def ranked(self) -> Integers:
+        """For each cluster, the slots of all but the outcomes, from the most separating down."""
+        apart = {outcome.schema.columns[0].label for outcome in self.outcomes}
+        slots = np.flatnonzero([c.label not in apart for c in self.summary.schema.columns])
+        # Rounded, so that ties keep the table's order.
+        return slots[np.argsort(-self.summary.separations[:, slots].round(12), kind="stable")]
+
+
+def _ignoring(metric: Any, names: list[Hashable]) -> Any:
+    """A metric that is still to be fitted, told to leave these columns out."""
+    metric = MixedMetric() if metric is None else metric
+    if not names or not isinstance(metric, MixedMetric) or metric.__sklearn_is_fitted__():
+        return metric
+    kinds = {} if metric.kinds is None else dict(metric.kinds)
+    return unfitted(metric).set_params(kinds=kinds | dict.fromkeys(names, "ignore"))
+
+
+def _fields(summary: ClusterSummary, slots: Integers, importance: Floats) -> dict[str, Array]:
+    """The profile's fields for the columns at `slots`, in their shape (clusters, places)."""
+    columns = summary.schema.columns
+
+    def picked(values: Floats) -> Floats:
+        return np.take_along_axis(values, slots, axis=1)
+
+    def decoded(values: Floats) -> Array:
+        shown = np.empty(slots.shape, dtype=object)
+        for slot in np.unique(slots).tolist():
+            at = np.nonzero(slots == slot)
+            shown[at] = as_objects(columns[slot].decode(values[at[0], slot]).tolist())
+        return shown
+
+    is_level = np.array([np.nan if column.ordered else 1.0 for column in columns])
+    return {
+        "column": as_objects([column.label for column in columns])[slots],
+        "separation": picked(summary.separations),
+        "importance": picked(importance),
+        "value": decoded(summary.values),
+        "overall": decoded(summary.overall_values),
+        "share": picked(summary.shares * is_level),
+        "overall_share": picked(summary.overall_shares * is_level),
+    }
+
+
+def _outcome(frame: Frame, position: int, codes: Integers, job: _core.Job) -> ClusterSummary:
+    # Read alone, as the last usable column of a table is never left out.
+    header = Header([frame.header.labels[position]], labelled=True)
+    alone = replace(frame, header=header, column=lambda _: frame.column(position))
+    reader = MixedMetric("equal", integers="numeric", drop_constant=False).fit(alone)
+    [column] = fitted_of(reader).schema.columns
+    if isinstance(column, NumberColumn) and column.decode(column.sketch[0]).tolist() == [0, 1]:
+        reader.set_params(categorical=[True]).fit(alone)
+    fitted = fitted_of(reader)
+    summary, [column] = ClusterSummary(fitted, fitted.own_rows(), codes, job), fitted.schema.columns
+    if not column.ordered and len(column.levels) == 2:
+        _, shares, overall = summary.of_level(0, 1, job)
+        summary.values[:], summary.shares[:, 0], summary.overall_shares[:, 0] = 1, shares, overall
+    return summary

@@ -5,17 +5,44 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
+from .. import _core
 from .._schema.columns import Column, NewLevels
 from .._schema.schema import Rows, Schema
 from .._table.frames import Frame
 from .._typing import Floats, Mask
 from .._utils.messages import listing, warn
 
+_SHARES = ["unseen", "out_of_range", "gaps"]
 _LEAST_BATCH = 50
 # A large batch is counted only in columns where a quarter of these rows look strange. Steps of the
 # golden ratio spread them evenly, and fall in with no period of the table.
 _PROBES = np.sort(np.arange(256) * (5**0.5 - 1) / 2 % 1)
+
+
+def drift_report(schema: Schema, frame: Frame, job: _core.Job) -> pd.DataFrame:
+    rows = schema.encode(frame, owner="MixedMetric")
+    if not len(rows):
+        raise ValueError("the table has no rows to compare with the fitted ones")
+    counts = []
+    for slot, column in enumerate(schema.columns):
+        cells = _unclipped(schema, slot, frame, rows)
+        masks = _unseen(column, cells), _out_of_range(column, cells), np.isnan(cells)
+        counts.append([*map(np.count_nonzero, masks)])
+    report = pd.DataFrame(np.divide(counts, len(rows)), schema.labels, _SHARES)
+    report["separation"] = _core.drift(rows.cells, [*map(_sketch, schema.columns)], job)
+    return report.sort_values("separation", ascending=False, kind="stable")
+
+
+def _sketch(column: Column) -> tuple[str, Floats, Floats]:
+    values, counts = np.ascontiguousarray(column.sketch)
+    # A clusterer winsorises a column after its sketch was taken.
+    return (
+        column.kind,
+        values.clip(column.low, column.high) if column.winsorised else values,
+        counts,
+    )
 
 
 def warn_of_drift(schema: Schema, frame: Frame, rows: Rows) -> None:

@@ -1,4 +1,4 @@
-"""Frames that explain a metric, a pair of rows or a clustering."""
+"""Frames that explain a metric or a pair of rows."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import _core
 from .._schema.schema import Rows
 from .._table.frames import as_frame
 from .._utils import arguments
@@ -60,21 +59,3 @@ def explain_pairs(fitted: FittedMetric, a: Rows, b: Rows) -> pd.DataFrame:
     if a is b:
         parts[:] = 0.0
     return pd.DataFrame(parts.T, index=a.index, columns=fitted.schema.labels, copy=False)
-
-
-class ClusterSummary:
-    """Each column within each cluster, beside the same column over all clustered rows."""
-
-    def __init__(self, fitted: FittedMetric, rows: Rows, labels: Any, job: _core.Job) -> None:
-        self.schema = fitted.schema.knowing(rows)
-        self.codes, self.clusters = arguments.cluster_labels(labels, len(rows))
-        fields = _core.summarize_groups(rows.cells, self.schema.kinds, self.codes, job)
-        self._tightening, self.values, self.overall_values, self.shares, self.overall_shares = (
-            fields
-        )
-
-    def tightening(self) -> pd.DataFrame:
-        weights = np.array([column.weight for column in self.schema.columns])
-        ranges = np.array([column.range for column in self.schema.columns])
-        scaled = self._tightening / ranges * (weights / weights.sum())
-        return pd.DataFrame(scaled, index=self.clusters, columns=self.schema.labels)

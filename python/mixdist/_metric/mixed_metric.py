@@ -33,6 +33,8 @@ from .._utils import arguments
 from .._utils.memory import empty
 from .._utils.messages import brief
 from . import embedding, explanations
+from .cluster_summary import ClusterSummary
+from .drift import drift_report
 from .fitted import FittedMetric
 from .neighbor_index import NeighborIndex
 from .row_index import RowIndex
@@ -590,9 +592,30 @@ class MixedMetric(Transformer, Saveable):
         (3, 7)
         """
         with self._running("explain_clusters") as job:
-            return explanations.ClusterSummary(
-                self._fitted, self._fitted.encode(X), labels, job
-            ).tightening()
+            return ClusterSummary(self._fitted, self._fitted.encode(X), labels, job).tightening()
+
+    def drift(self, X: TableLike) -> pd.DataFrame:
+        """How each column of a new table differs from the fitted one. It needs no fitted rows.
+
+        Parameters
+        ----------
+        X : table
+
+        Returns
+        -------
+        DataFrame
+            By column in use, the largest `separation` first: about 0 for the same distribution,
+            and up to 1. `unseen`, `out_of_range` and `gaps` are shares of the rows of X.
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
+        >>> metric = mixdist.MixedMetric().fit(table)
+        >>> metric.drift({"age": [25.0, 70.0], "plan": ["team", "team"]})["unseen"].to_dict()
+        {'plan': 1.0, 'age': 0.0}
+        """
+        with self._running("drift") as job:
+            return drift_report(self._fitted.schema, as_frame(X), job)
 
     def save(self, path: Path, *, include_rows: bool = False) -> None:
         """Write a file for `mixdist.load`.

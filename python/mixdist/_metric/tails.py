@@ -41,6 +41,6 @@ def far_tails_clipped(
     columns, cells = list(schema.columns), cells.copy()
     for slot, summary in far.items():
         column = columns[slot] = replace(columns[slot])
-        column.take_summary({**summary, "knots": column.knots})
+        column.take_summary({**summary, "knots": column.knots, "sketch": column.sketch})
         np.clip(cells[slot], column.low, column.high, out=cells[slot])
     return replace(schema, columns=columns), cells

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 _COMMON = ("position", "low", "high", "winsorised", "typical", "expected", "weight")
 _NUMERIC = ("origin", "shrink", "knots")
 
@@ -28,4 +30,5 @@ def _column(old: dict[str, Any]) -> dict[str, Any]:
     kept = {key: old[key] for key in (*_COMMON, *own)}
     # Text was not parsed or folded, and had no gap markers.
     literal = {"notation": None, **({"spelling": "verbatim"} if "levels" in own else {})}
-    return {"type": name, "reason": "as in the saved file", **literal, **kept}
+    unknown = {"reason": "as in the saved file", "sketch": np.empty((2, 0))}
+    return {"type": name, **unknown, **literal, **kept}

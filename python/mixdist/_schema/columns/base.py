@@ -61,6 +61,7 @@ class Column:
         "typical": float,
         "expected": float,
         "weight": float,
+        "sketch": np.ndarray,
     }
 
     label: Hashable
@@ -78,6 +79,8 @@ class Column:
     typical: float = math.nan
     expected: float = 0.0
     weight: float = 0.0
+    # Values that stand for the fitted cells, above their counts.
+    sketch: Floats = field(default_factory=lambda: np.empty((2, 0)))
 
     # Fields of the kinds that have them, and empty in the others.
     levels = cast("list[Any]", ())
@@ -87,7 +90,7 @@ class Column:
         """The core's statistics of the encoded cells."""
         self.low, self.high, self.range = summary["low"], summary["high"], summary["range"]
         self.winsorised, self.typical = summary["winsorised"], summary["typical"]
-        self.expected = summary["expected"]
+        self.expected, self.sketch = summary["expected"], summary["sketch"]
 
     @property
     def gap_markers(self) -> frozenset[str]:
@@ -131,7 +134,10 @@ class Column:
 
     def is_sound(self) -> bool:
         """Whether restored fields, which have their types, are safe to use."""
-        return self.position >= 0 and (self.notation is None or self.notation.is_sound())
+        if self.sketch.dtype != np.float64 or self.sketch.shape[:-1] != (2,):
+            return False
+        finite = bool(np.isfinite(self.sketch).all())
+        return self.position >= 0 and finite and (self.notation is None or self.notation.is_sound())
 
 
 def threshold_endings(thresholds: Sequence[object]) -> list[str]:
