@@ -11,6 +11,7 @@ from ._core import __version__
 from ._evaluation.choose_k import KChoice, choose_k
 from ._evaluation.profiles import profile_clusters
 from ._evaluation.silhouette import silhouette_samples, silhouette_score
+from ._evaluation.stability import cluster_stability
 from ._io.loading import load
 from ._metric.mixed_metric import MixedMetric
 from ._metric.neighbor_index import NeighborIndex
@@ -45,6 +46,7 @@ __all__ = [
     "__version__",
     "balance",
     "choose_k",
+    "cluster_stability",
     "distributed",
     "gower_matrix",
     "gower_topn",

@@ -3,24 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from .._base import unfitted
-from .._cluster.centroid import Clusterer, MixedClusterer
-from .._metric.estimators import metric_for
-from .._metric.mixed_metric import MixedMetric, fitted_for
-from .._schema.schema import Rows
-from .._table.frames import Frame, as_frame
-from .._typing import Integers, KindName
+from .._cluster.base import Clusterer
+from .._typing import Array, Integers, TableLike
 from .._utils import arguments, jobs
 from .._utils.drawing import GREY, PALETTE, titled_axes
 from .._utils.messages import brief
-from .silhouette import silhouette_score
+from .refitting import Refitter, cluster_sizes, last_step, overlaps, refitter
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,8 +33,11 @@ class KChoice:
     Attributes
     ----------
     table : DataFrame
-        `score`, `silhouette` and `prediction_strength` for each k.
+        `score`, `silhouette`, `prediction_strength`, `strength_spread` (its standard deviation
+        over six halves) and `smallest` (the rows of the smallest cluster) for each k.
     best_k : int
+    stable : bool
+        Whether any split has a strength of at least 0.8. Setting single rows apart is no split.
 
     Examples
     --------
@@ -51,6 +49,7 @@ class KChoice:
 
     table: pd.DataFrame
     best_k: int
+    stable: bool
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the silhouette and the prediction strength over k.
@@ -70,115 +69,150 @@ class KChoice:
         >>> choice = mixdist.choose_k(mixdist.KPrototypes(random_state=0), table, [2, 3, 4, 5])
         >>> choice.plot().figure.savefig("k.png")
         """
-        return _drawn(self.table, self.best_k, ax)
+        return _drawn(self, ax)
 
 
-def choose_k(estimator: Clusterer, X: Any, k_values: Iterable[int]) -> KChoice:
+def choose_k(estimator: Any, X: TableLike, k_values: Iterable[int]) -> KChoice:
     """Fit copies of a clusterer for each k, and judge them.
 
     Parameters
     ----------
-    estimator : clusterer
+    estimator : clusterer with `n_clusters`, or a pipeline that ends in one
+        It is never modified. Its `random_state` also decides the halves.
     X : table
     k_values : iterable of int
 
     Returns
     -------
     KChoice
-        `best_k` is the largest k whose prediction strength is at least 0.8. If none is that
-        stable, it is the one with the highest silhouette.
+        `best_k` is the largest k whose prediction strength is at least 0.8, unless it only
+        adds clusters of one row to a smaller such k. If none is that stable, it is the one with
+        the highest silhouette. The strength favours coarse partitions, so read the whole table.
 
     Examples
     --------
     >>> table, labels = mixdist.make_mixed_blobs(random_state=0)
     >>> choice = mixdist.choose_k(mixdist.KPrototypes(random_state=0), table, [2, 3, 4, 5])
-    >>> choice.best_k
-    3
+    >>> choice.best_k, choice.stable
+    (3, True)
     """
-    if not isinstance(estimator, Clusterer):
+    if "n_clusters" not in last_step(estimator).get_params(deep=False):
         raise TypeError(
-            f"estimator must be a KPrototypes, KAMILA or WeightedKMeans, got {brief(estimator)}"
+            f"estimator must have the parameter n_clusters, got {brief(last_step(estimator))}; "
+            "cluster_stability judges a clusterer without it"
         )
-    frame = as_frame(X)
-    frame = replace(frame, column=cache(frame.cells))
-    ks = sorted(
-        {
-            arguments.whole("k_values", k, 1, max(len(frame) // 2, 1))
-            for k in arguments.listed("k_values", k_values)
-        }
-    )
-    if not ks:
+    wanted = arguments.listed("k_values", k_values)
+    if not wanted:
         raise ValueError("k_values is empty")
-    seed = arguments.seed(estimator.random_state)
-    template = unfitted(estimator).set_params(random_state=seed)
-    if isinstance(template, MixedClusterer):
-        metric, rows = metric_for(template, frame)
-        template.metric = metric
-    else:
-        numeric: dict[Any, KindName] = dict.fromkeys(frame.header.labels, "numeric")
-        metric, rows = fitted_for(None, frame, MixedMetric(kinds=numeric, n_jobs=template.n_jobs))
+    refits = refitter(estimator, X)
+    half = min(refits.n_rows // 2, _HALF_ROWS)
+    ks = sorted({arguments.whole("k_values", k, 1, max(half, 1)) for k in wanted})
 
-    random, half = np.random.default_rng(seed), min(len(frame) // 2, _HALF_ROWS)
-    draws = (random.choice(len(frame), (2, half), replace=False) for _ in range(_SPLITS))
-    splits = [(frame.take(first), frame.take(second)) for first, second in draws]
-    records = []
-    with jobs.progress_bar("choose_k", estimator.progress) as show:
+    random = np.random.default_rng(refits.seed)
+    draws = [random.choice(refits.n_rows, (2, half), replace=False) for _ in range(_SPLITS)]
+    splits = [(_Half(refits, a, b), _Half(refits, b, a)) for a, b in draws]
+    whole, records = _Fit(refits, refits.table), []
+    # For each k that passes, the number of its clusters that are more than a row.
+    passed: dict[int, int] = {}
+    with jobs.progress_bar("choose_k", refits.progress) as show:
         for k in ks:
-            records.append(_judge(template.set_params(n_clusters=k), frame, splits, metric, rows))
+            whole.refit(k)
+            strengths = [s for split in splits for s in _strengths(*split, k)] if k > 1 else [1, 1]
+            strength, spread = np.mean(strengths), np.std(strengths, ddof=1)
+            sizes = cluster_sizes(whole.labels, k)
+            records.append((whole.score(), whole.silhouette(), strength, spread, sizes.min()))
+            if strength >= STRONG:
+                passed[k] = int(np.count_nonzero(sizes > 1))
             if show is not None:
                 show(len(records) / len(ks))
     table = pd.DataFrame(
         records,
         index=pd.Index(ks, name="k"),
-        columns=["score", "silhouette", "prediction_strength"],
+        columns=["score", "silhouette", "prediction_strength", "strength_spread", "smallest"],
     )
-    stable = table.index[table["prediction_strength"] >= STRONG]
     clearest = ks[int(table["silhouette"].fillna(-1).argmax())]
-    return KChoice(table, int(stable[-1]) if len(stable) else clearest)
+    best_k = max(passed, key=passed.__getitem__, default=clearest)
+    return KChoice(table, best_k, stable=passed.get(best_k, 0) > 1)
 
 
-def _judge(
-    template: Clusterer,
-    frame: Frame,
-    splits: list[tuple[Frame, Frame]],
-    metric: MixedMetric,
-    rows: Rows,
-) -> tuple[float, float, float]:
-    model = unfitted(template).fit(frame)
-    separable = np.count_nonzero(model.populations_) > 1
-    silhouette = silhouette_score(rows, model.labels_, metric) if separable else np.nan
-    strengths = [_strength(template, *halves) for halves in splits if template.n_clusters > 1]
-    return model.score(frame), silhouette, float(np.mean(strengths or [1.0]))
+class _Fit:
+    """The clustering of one table at the latest k."""
+
+    labels: Integers
+
+    def __init__(self, refits: Refitter, table: Any) -> None:
+        self._refits, self._table = refits, table
+        self._model: Any = None
+
+    def refit(self, k: int) -> None:
+        if isinstance(self._model, Clusterer) and hasattr(self._model, "cut"):
+            self.labels = self._model.cut(k)
+        else:
+            self._model, self.labels = self._refits.fit(
+                self._table, n_clusters=k, distance_threshold=None
+            )
+
+    def score(self) -> float:
+        return float(self._model.score(self._table)) if hasattr(self._model, "score") else np.nan
+
+    def silhouette(self) -> float:
+        separable = np.count_nonzero(cluster_sizes(self.labels)) > 1
+        return self._refits.silhouette(self.labels) if separable else np.nan
 
 
-def _strength(template: Clusterer, first: Frame, second: Frame) -> float:
-    a, b = unfitted(template).fit(first), unfitted(template).fit(second)
-    k = template.n_clusters
-    return (
-        _kept_together(b.labels_, a.predict(second), k)
-        + _kept_together(a.labels_, b.predict(first), k)
-    ) / 2
+class _Half(_Fit):
+    """That of half of the rows, which also labels the other half."""
+
+    def __init__(self, refits: Refitter, rows: Array, others: Array) -> None:
+        super().__init__(refits, refits.take(rows))
+        self._rows, self._others = rows, others
+
+    @cached_property
+    def _nearest(self) -> Integers:
+        return self._refits.nearest(self._others, self._rows)
+
+    def predicted(self) -> Integers:
+        if hasattr(self._model, "predict"):
+            others = self._refits.take(self._others, beside=self._rows)
+            return np.asarray(self._model.predict(others), dtype=np.int64)
+        return np.append(self.labels, -1)[self._nearest]
+
+
+def _strengths(a: _Half, b: _Half, k: int) -> tuple[float, float]:
+    a.refit(k)
+    b.refit(k)
+    return _kept_together(a.labels, b.predicted(), k), _kept_together(b.labels, a.predicted(), k)
 
 
 def _kept_together(own: Integers, predicted: Integers, k: int) -> float:
     """The least share, over the clusters, of pairs that the other half's model keeps together."""
-    labelled = own >= 0
-    cells, counts = np.unique(own[labelled] * (k + 1) + predicted[labelled] + 1, return_counts=True)
-    kept = np.bincount(cells // (k + 1), weights=counts * (counts - 1.0), minlength=k)
-    sizes = np.bincount(own[labelled], minlength=k)
-    return float((kept / np.maximum(sizes * (sizes - 1.0), 1.0)).min())
+    sizes = cluster_sizes(own, k)
+    clusters, _, counts = overlaps(own, predicted)
+    kept = np.bincount(clusters, weights=counts * (counts - 1.0), minlength=len(sizes))
+    # A cluster of one row has no pair to lose. An empty one shows that there are not k clusters.
+    shares = (kept / np.maximum(sizes * (sizes - 1.0), 1.0))[sizes != 1]
+    return float(shares.min()) if len(shares) else 0.0
 
 
-def _drawn(table: pd.DataFrame, best_k: int, ax: Axes | None) -> Axes:
-    ax = titled_axes(ax, f"Best number of clusters: {best_k}")
-    ax.axvline(best_k, color=GREY, linewidth=10, alpha=0.4)
-    ax.axhline(STRONG, color=PALETTE[0], linestyle=":", linewidth=1)
-    for column, colour in zip(("prediction_strength", "silhouette"), PALETTE):
-        ax.plot(table.index, table[column], "o-", color=colour, label=column.replace("_", " "))
-    ax.set(
-        xlabel="Number of clusters",
-        xticks=table.index,
-        ylim=(min(0.0, table["silhouette"].min()), 1.05),
+def _drawn(choice: KChoice, ax: Axes | None) -> Axes:
+    from matplotlib.ticker import FixedLocator
+
+    table, k = choice.table, choice.best_k
+    if choice.stable:
+        title = f"The largest stable number of clusters is {k}"
+    else:
+        title = f"No split is stable; the best guess is {k}"
+    ax = titled_axes(ax, title)
+    ax.axvline(k, color=GREY, linewidth=10, alpha=0.4)
+    strength, spread = table["prediction_strength"], table["strength_spread"]
+    band = (strength - spread).clip(0), (strength + spread).clip(upper=1)
+    ax.fill_between(table.index, *band, color=PALETTE[0], alpha=0.15, linewidth=0)
+    ax.axhline(STRONG, color=PALETTE[0], linestyle=":", label=f"stable from {STRONG}")
+    ax.plot(
+        table.index, strength, "o-", color=PALETTE[0], label="prediction strength\n± its spread"
     )
-    ax.legend(frameon=False)
+    ax.plot(table.index, table["silhouette"], "s-", color=PALETTE[1], label="silhouette")
+    ax.xaxis.set_major_locator(FixedLocator(table.index.tolist(), nbins=20))
+    ax.set(xlabel="Number of clusters", ylim=(min(0.0, table["silhouette"].min()), 1.05))
+    ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     return ax

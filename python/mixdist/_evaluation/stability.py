@@ -1,0 +1,75 @@
+"""Whether each cluster comes back under the bootstrap (Hennig 2007)."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._typing import Floats, Integers, TableLike
+from .._utils import arguments, jobs
+from .refitting import cluster_sizes, last_step, overlaps, refitter
+
+
+def cluster_stability(estimator: Any, X: TableLike, *, n_resamples: int = 20) -> pd.DataFrame:
+    """How well each cluster is found again in resamples of the rows.
+
+    Parameters
+    ----------
+    estimator : clusterer, or a pipeline that ends in one
+        It is never modified. Its `random_state` also decides the resamples. The clusters of a
+        fitted one keep their numbers.
+    X : table
+    n_resamples : int, default 20
+
+    Returns
+    -------
+    DataFrame
+        Indexed by `cluster`, without noise. `size` counts its rows, and `jaccard` is its mean
+        agreement with the most similar cluster of each resample, from 0 to 1. Above 0.75 a
+        cluster is stable; at 0.5 or less it dissolves.
+
+    Examples
+    --------
+    >>> table, _ = mixdist.make_mixed_blobs(random_state=0)
+    >>> found = mixdist.cluster_stability(mixdist.KPrototypes(3, random_state=0), table)
+    >>> bool((found["jaccard"] > 0.9).all())
+    True
+    """
+    count = arguments.whole("n_resamples", n_resamples, 1, 10**6)
+    refits = refitter(estimator, X)
+    labels = estimator.predict(X) if _holds_a_draw(estimator) else refits.fit(refits.table)[1]
+    codes, clusters = arguments.cluster_labels(labels, refits.n_rows)
+    random = np.random.default_rng(refits.seed)
+    totals, appearances = np.zeros((2, len(clusters)))
+    with jobs.progress_bar("cluster_stability", refits.progress) as show:
+        for resample in range(count if len(clusters) else 0):
+            # A row that is drawn twice is used once: copies would pass for dense spots.
+            drawn = np.zeros(len(codes), dtype=bool)
+            drawn[random.integers(len(codes), size=len(codes))] = True
+            rows = np.flatnonzero(drawn)
+            seed = int(random.integers(2**32))
+            found = refits.fit(refits.take(rows), random_state=seed)[1]
+            sizes = cluster_sizes(codes[rows], len(clusters))
+            totals += _best_jaccard(codes[rows], sizes, found)
+            appearances += sizes > 0
+            if show is not None:
+                show((resample + 1) / count)
+    jaccard = totals / np.where(appearances > 0, appearances, np.nan)
+    return pd.DataFrame(
+        {"size": cluster_sizes(codes, len(clusters)), "jaccard": jaccard}, index=clusters
+    )
+
+
+def _holds_a_draw(estimator: Any) -> bool:
+    """Whether it is fitted, and another fit might find other clusters or number them otherwise."""
+    clusterer = last_step(estimator)
+    return all(hasattr(clusterer, name) for name in ("n_features_in_", "random_state", "predict"))
+
+
+def _best_jaccard(labels: Integers, sizes: Integers, found: Integers) -> Floats:
+    own, other, shared = overlaps(labels, found)
+    best = np.zeros(len(sizes))
+    np.maximum.at(best, own, shared / (sizes[own] + cluster_sizes(found)[other] - shared))
+    return best
