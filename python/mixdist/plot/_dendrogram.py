@@ -147,11 +147,11 @@ def _mark_clusters(ax: Axes, shown: _Top, model: AgglomerativeClustering) -> dic
         sizes = np.bincount(model.labels_)
         from_left = list(dict.fromkeys(clusters.values()))
         ax.legend(
-            [Line2D([], [], color=colour_of(cluster, count), linewidth=3) for cluster in from_left],
+            [Line2D([], [], color=colour_of(cluster), linewidth=3) for cluster in from_left],
             [f"{cluster} ({sizes[cluster]:,})" for cluster in from_left],
             title="Cluster (rows)",
             frameon=False,
             loc="upper left",
             bbox_to_anchor=(1, 1),
         )
-    return {node: colour_of(cluster, count) for node, cluster in clusters.items()}
+    return {node: colour_of(cluster) for node, cluster in clusters.items()}

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
-from .._metric.mixed_metric import MixedMetric
+from .._metric.mixed_metric import MixedMetric, fitted_of
+from .._table.frames import as_frame
 from .._typing import TableLike
 from .._utils import arguments
 from .._utils.drawing import GREY, PALETTE, short_text, titled_axes
@@ -23,6 +25,7 @@ def _bars(
     style: str,
     title: str,
     ax: Axes | None,
+    notes: Sequence[str] = (),
 ) -> Axes:
     """The first `top` values, and the mean of the rest."""
     top = arguments.whole("top", top)
@@ -36,9 +39,11 @@ def _bars(
         names.append(f"mean of the {len(values) - shown} others")
         sizes.append(values.iloc[shown:].mean())
         fills.append(GREY)
-    ax = titled_axes(ax, title, height=max(3.0, 1.3 + 0.3 * len(names)))
+    ax = titled_axes(ax, title, 10.0 if notes else 8.0, max(3.0, 1.3 + 0.3 * len(names)))
     bars = ax.barh(range(len(names)), sizes, color=fills)
-    ax.bar_label(bars, [format(size, style) for size in sizes], padding=3)
+    texts = [format(size, style) for size in sizes]
+    texts[: len(notes[:shown])] = [f"{text}   {note}" for text, note in zip(texts, notes[:shown])]
+    ax.bar_label(bars, texts, padding=3)
     ax.set_yticks(range(len(names)), names)
     ax.tick_params(axis="y", length=0)
     ax.set_ylim(len(names) - 0.4, -0.6)
@@ -69,14 +74,13 @@ def column_shares(metric: MixedMetric, *, top: int = 15, ax: Axes | None = None)
     >>> mixdist.plot.column_shares(metric).figure.savefig("shares.png")
     """
     from matplotlib.patches import Patch
-    from matplotlib.ticker import PercentFormatter
 
     report = metric.column_report()
     colours = dict(zip(("numeric", "nominal", "ordinal", "asymmetric"), PALETTE))
     ax = _bars(
         report["share"], report["kind"].map(colours), top, ".1%", "Who owns the distance", ax
     )
-    ax.xaxis.set_major_formatter(PercentFormatter(1.0))
+    ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
     ax.set_xlabel("Expected share of the distance")
     kinds = [
         Patch(color=colours[kind], label=kind) for kind in report["kind"].head(top + 1).unique()
@@ -125,6 +129,29 @@ def explanation(
         ".3f",
         f"Rows {i} and {j} are {parts.sum():.3f} apart",
         ax,
+        _both_values(metric, X, [i, j], parts.index),
     )
     ax.set_xlabel("Part of the distance")
     return ax
+
+
+def _both_values(
+    metric: MixedMetric, X: TableLike, pair: list[int], labels: Iterable[Any]
+) -> list[str]:
+    """The two rows' cells in each of these columns, as the metric reads them."""
+    fitted = fitted_of(metric)
+    table = fitted.own_rows() if X is None else as_frame(X)
+    rows = fitted.encode(table.take(np.array(pair) % len(table)))
+    notes = {}
+    for column, cells in zip(fitted.schema.knowing(rows).columns, rows.cells):
+        ends = {column.low: "≤ ", column.high: "≥ "} if column.winsorised else {}
+        a, b = (ends.get(cell, "") + _cell(v) for cell, v in zip(cells, column.decode(cells)))
+        notes[column.label] = f"both {a}" if cells[0] == cells[1] else f"{a} vs {b}"
+    return [notes[label] for label in labels]
+
+
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return "missing"
+    text = f"{value:.7g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")
+    return short_text(text, 20)
