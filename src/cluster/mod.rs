@@ -1,6 +1,8 @@
 //! Clustering, and the silhouette that judges it.
 
 mod centroid;
+mod checks;
+mod random;
 mod silhouette;
 mod subset;
 

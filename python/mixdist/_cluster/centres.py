@@ -12,7 +12,7 @@ from .._base import Transformer, WeightedEstimator
 from .._io.saved import require_sound
 from .._metric.estimators import MetricEstimator
 from .._table.frames import Header, as_frame
-from .._typing import Array, Floats, Integers, TableLike
+from .._typing import Array, Floats, Integers, Seed, TableLike
 from .._utils import arguments
 from .._utils.messages import warn
 from .base import Clusterer
@@ -24,6 +24,9 @@ class CentreClusterer(WeightedEstimator, Clusterer):
     """Subclasses find the centres, and the cost of a row against them."""
 
     n_clusters: int
+    n_init: int
+    max_iter: int
+    random_state: Seed
     cluster_centers_: Any
     populations_: Floats
     n_iter_: int
@@ -41,6 +44,14 @@ class CentreClusterer(WeightedEstimator, Clusterer):
 
     def _header(self) -> Header:
         raise NotImplementedError
+
+    def _settings(self) -> dict[str, Any]:
+        return {
+            "n_clusters": int(self.n_clusters),
+            "n_init": arguments.whole("n_init", self.n_init, 1, 10**6),
+            "max_iter": arguments.whole("max_iter", self.max_iter),
+            "seed": arguments.seed(self.random_state),
+        }
 
     def _take(self, result: dict[str, Any]) -> None:
         """Sets the attributes from what the core found, or from what `_state` made of them."""

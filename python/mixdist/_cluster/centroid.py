@@ -63,13 +63,7 @@ class CentroidClusterer(CentreClusterer):
         return None
 
     def _find_centres(self, X: TableLike, weights: Floats | None, kept: Integers | None) -> None:
-        settings = {
-            "n_clusters": int(self.n_clusters),
-            "n_init": arguments.whole("n_init", self.n_init, 1, 10**6),
-            "max_iter": arguments.whole("max_iter", self.max_iter),
-            "tol": arguments.number("tol", self.tol),
-            "seed": arguments.seed(self.random_state),
-        }
+        settings = {**self._settings(), "tol": arguments.number("tol", self.tol)}
         cells = self._learn_table(X, weights)
         with self._running("fit") as job:
             self._take(self._iterate(cells, weights, {**settings, "init": self._starts()}, job))

@@ -11,6 +11,7 @@ use super::points::{Axis, Points, observed_rows};
 use super::prototypes::{CostFunction, Prototypes};
 use super::radial::Bandwidth;
 use super::seeding::Seeding;
+use crate::cluster::checks::{require_clusters, require_weights};
 use crate::error::require;
 use crate::metric::zeros;
 use crate::table::MAX_ROWS;
@@ -169,16 +170,7 @@ fn axes_of(metric: &Metric, factor: f64) -> Vec<Axis> {
 fn usable_rows(data: Data, axes: &[Axis]) -> Result<Option<Vec<usize>>> {
     let mut usable = observed_rows(data.cells, axes)?;
     if let Some(weights) = data.weights {
-        require!(
-            weights.len() == usable.len(),
-            "{} weights for {} rows",
-            weights.len(),
-            usable.len()
-        );
-        require!(
-            weights.iter().all(|w| w.is_finite() && *w >= 0.0),
-            "weights must be finite and not negative"
-        );
+        require_weights(weights, usable.len())?;
         usable.iter_mut().zip(weights).for_each(|(usable, &weight)| *usable &= weight > 0.0);
     }
     let rows = || memory::collect((0..usable.len()).filter(|&row| usable[row]));
@@ -188,11 +180,7 @@ fn usable_rows(data: Data, axes: &[Axis]) -> Result<Option<Vec<usize>>> {
 fn check(points: &Points, options: &Options, runtime: &Runtime) -> Result<()> {
     let (rows, clusters) = (points.rows(), options.clusters);
     require!(rows <= MAX_ROWS, "{rows} rows; the limit is {MAX_ROWS}");
-    require!(
-        (1..=rows).contains(&clusters),
-        "n_clusters={clusters} must be from 1 to the number of rows with a value and a weight, \
-         n_samples={rows}"
-    );
+    require_clusters(clusters, rows)?;
     require!(options.max_iterations > 0, "max_iter must be at least 1");
     if let Seeding::Given(centres) = &options.seeding {
         let shape = (clusters, points.width());

@@ -1,10 +1,10 @@
 //! Starting centres.
 
-use rand::{RngExt, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
+use rand::RngExt;
 
 use super::algorithm::{Algorithm, each_chunk};
 use super::points::{CHUNK, Points};
+use crate::cluster::random::{Random, pick, stream};
 use crate::{Result, Runtime, memory};
 
 /// How starting centres are chosen.
@@ -34,25 +34,12 @@ impl Potential {
     }
 
     /// A row with a chance in proportion to its weight times its cost.
-    fn draw(&self, points: &Points, random: &mut Xoshiro256PlusPlus) -> usize {
+    fn draw(&self, points: &Points, random: &mut Random) -> usize {
         let mut left = random.random::<f64>() * self.sums.iter().sum::<f64>();
         let first = CHUNK * pick(self.sums.iter().copied(), &mut left);
         let rows = first..points.rows().min(first + CHUNK);
         first + pick(rows.map(|row| points.weight(row) * self.costs[row]), &mut left)
     }
-}
-
-/// The position at which the running sum passes `left`, or else the last with any size.
-fn pick(sizes: impl Iterator<Item = f64>, left: &mut f64) -> usize {
-    let mut last = 0;
-    for (position, size) in sizes.enumerate().filter(|(_, size)| *size > 0.0) {
-        if size > *left {
-            return position;
-        }
-        *left -= size;
-        last = position;
-    }
-    last
 }
 
 /// Places centres, for a start or for a cluster that has become empty.
@@ -73,8 +60,7 @@ impl<A: Algorithm> Seeder<'_, A> {
         runtime: &Runtime,
     ) -> Result<Vec<f64>> {
         let (points, clusters) = (self.algorithm.points(), self.clusters);
-        let stream = Xoshiro256PlusPlus::seed_from_u64(seed).random::<u64>();
-        let random = &mut Xoshiro256PlusPlus::seed_from_u64(stream.wrapping_add(number as u64));
+        let random = &mut stream(seed, number);
         match seeding {
             Seeding::Given(centres) => {
                 let cells = centres.iter().zip(points.axes.iter().cycle());
@@ -96,7 +82,7 @@ impl<A: Algorithm> Seeder<'_, A> {
         }
     }
 
-    fn plus_plus(&self, random: &mut Xoshiro256PlusPlus, runtime: &Runtime) -> Result<Vec<f64>> {
+    fn plus_plus(&self, random: &mut Random, runtime: &Runtime) -> Result<Vec<f64>> {
         let (points, clusters) = (self.algorithm.points(), self.clusters);
         let trials = 2 + (clusters as f64).ln() as usize;
         let mut potential = Potential::even(points)?;
@@ -159,7 +145,7 @@ fn keep_least(kept: &mut [f64], offered: &[f64]) {
     }
 }
 
-fn uniform(points: &Points, clusters: usize, random: &mut Xoshiro256PlusPlus) -> Result<Vec<f64>> {
+fn uniform(points: &Points, clusters: usize, random: &mut Random) -> Result<Vec<f64>> {
     let mut ranges = vec![(f64::NAN, f64::NAN); points.width()];
     for row in 0..points.rows() {
         for (range, cell) in ranges.iter_mut().zip(points.row(row)) {

@@ -3,9 +3,8 @@
 use ndarray::Array2;
 use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedStr;
 
-use super::{Labels, Values};
+use super::{Labels, OrRule, Values};
 use crate::cluster::{
     self, Bandwidth, Clustering, CostFunction, Data, Gamma, Method, Model, Options, Seeding,
 };
@@ -13,13 +12,6 @@ use crate::python::job::{Job, Raised};
 use crate::python::metric::Metric;
 use crate::python::{Cells, output, unknown};
 use crate::{Result, Runtime};
-
-/// A value, or the name of a rule that finds one.
-#[derive(FromPyObject)]
-enum OrRule<T> {
-    Rule(PyBackedStr),
-    Value(T),
-}
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]

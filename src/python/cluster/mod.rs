@@ -5,6 +5,7 @@ mod model;
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
 
 use super::job::Job;
 use super::metric::Metric;
@@ -13,6 +14,13 @@ use crate::cluster;
 
 type Labels<'py> = Bound<'py, PyArray1<i64>>;
 type Values<'py> = Bound<'py, PyArray1<f64>>;
+
+/// A value, or the name of a rule that finds one.
+#[derive(FromPyObject)]
+enum OrRule<T> {
+    Rule(PyBackedStr),
+    Value(T),
+}
 
 /// The widths and the medoids.
 #[pyfunction]
