@@ -2,6 +2,7 @@
 
 mod centroid;
 mod checks;
+mod medoids;
 mod random;
 mod silhouette;
 mod subset;
@@ -9,5 +10,8 @@ mod subset;
 pub use centroid::{
     Axis, Bandwidth, Centres, Clustering, CostFunction, Data, Gamma, Method, Mixture, Model,
     Options, Prediction, RadialDensity, Seeding, cluster,
+};
+pub use medoids::{
+    EXHAUSTIVE_ROWS, MedoidClustering, MedoidOptions, MedoidSeeding, Medoids, k_medoids,
 };
 pub use silhouette::{Silhouette, medoids_of, silhouette};

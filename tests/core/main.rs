@@ -4,5 +4,6 @@ mod clustering;
 mod distances;
 mod embedding;
 mod hierarchy;
+mod medoids;
 mod neighbors;
 mod support;
