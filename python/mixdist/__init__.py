@@ -6,6 +6,7 @@ from ._cluster.hierarchy import AgglomerativeClustering, linkage
 from ._cluster.kamila import KAMILA
 from ._cluster.kmeans import WeightedKMeans, wkmean
 from ._cluster.kprototypes import KPrototypes
+from ._cluster.medoids import KMedoids
 from ._compat import gower_matrix, gower_topn
 from ._core import __version__
 from ._evaluation.choose_k import KChoice, choose_k
@@ -32,6 +33,7 @@ __all__ = [
     "AgglomerativeClustering",
     "BallTree",
     "KChoice",
+    "KMedoids",
     "KNeighborsClassifier",
     "KNeighborsRegressor",
     "KNeighborsTransformer",

@@ -28,6 +28,7 @@ __all__ = [
     "filled_cells",
     "fit_kamila",
     "fit_kmeans",
+    "fit_kmedoids",
     "fit_kprototypes",
     "hdbscan",
     "linkage",
@@ -35,12 +36,14 @@ __all__ = [
     "merge_nearest",
     "own_graph",
     "predict_clusters",
+    "predict_medoids",
     "relevance",
     "silhouette",
     "simd_levels",
     "summarize",
     "summarize_groups",
     "transform_clusters",
+    "transform_medoids",
     "weigh",
 ]
 
@@ -202,6 +205,13 @@ def predict_clusters(
     model: dict[str, Any], cells: Floats, cost: _Cost, job: Job
 ) -> tuple[Integers, Floats]: ...
 def transform_clusters(model: dict[str, Any], cells: Floats, cost: _Cost, job: Job) -> Floats: ...
+def fit_kmedoids(
+    cells: Floats, weights: Floats | None, settings: dict[str, Any], metric: Metric, job: Job
+) -> dict[str, Any]: ...
+def predict_medoids(
+    metric: Metric, centres: Floats, cells: Floats, job: Job
+) -> tuple[Integers, Floats]: ...
+def transform_medoids(metric: Metric, centres: Floats, cells: Floats, job: Job) -> Floats: ...
 def medoids(metric: Metric, cells: Floats, labels: Integers, job: Job) -> Integers: ...
 def silhouette(
     metric: Metric, cells: Floats, labels: Integers, job: Job

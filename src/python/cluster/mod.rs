@@ -1,6 +1,7 @@
 //! The clusterers and the silhouette.
 
 mod centroid;
+mod kmedoids;
 mod model;
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
@@ -49,6 +50,7 @@ fn medoids<'py>(
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     centroid::register(module)?;
+    kmedoids::register(module)?;
     module.add_function(wrap_pyfunction!(medoids, module)?)?;
     module.add_function(wrap_pyfunction!(silhouette, module)?)
 }
