@@ -120,6 +120,3 @@ class MixedClusterer(CentroidClusterer, MixedCentres):
 
     def _encode(self, X: TableLike) -> Floats:
         return self._encoded(X).cells
-
-
-Clusterer = CentroidClusterer

@@ -39,7 +39,7 @@ def silhouette_samples(X: TableLike, labels: Any, metric: MixedMetric | None = N
     if len(clusters) < 2:
         raise ValueError(f"a silhouette needs at least 2 clusters, but labels has {len(clusters)}")
     with running_as(metric, "silhouette") as job:
-        return _core.silhouette(fitted_of(metric).core, rows.cells, codes, job)[0]
+        return _core.silhouette(fitted_of(metric).core, rows.cells, codes, job)
 
 
 def silhouette_score(X: TableLike, labels: Any, metric: MixedMetric | None = None) -> float:

@@ -23,17 +23,16 @@ enum OrRule<T> {
     Value(T),
 }
 
-/// The widths and the medoids.
 #[pyfunction]
 pub fn silhouette<'py>(
     metric: &Metric,
     cells: Cells<'py>,
     labels: PyReadonlyArray1<i64>,
     job: &Job,
-) -> PyResult<(Values<'py>, Labels<'py>)> {
+) -> PyResult<Values<'py>> {
     let (py, rows, labels) = (cells.py(), table(&cells)?, labels.as_slice()?);
     let found = job.run(py, |runtime| cluster::silhouette(&metric.0, rows, labels, runtime))?;
-    Ok((found.widths.into_pyarray(py), found.medoids.into_pyarray(py)))
+    Ok(found.widths.into_pyarray(py))
 }
 
 #[pyfunction]
