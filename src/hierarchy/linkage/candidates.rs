@@ -36,11 +36,6 @@ pub fn at_most(a: f64, b: f64) -> bool {
 }
 
 impl Candidates {
-    /// No cluster is nearer than this.
-    pub fn bound(&self) -> f64 {
-        self.list.iter().map(|candidate| candidate.bound).fold(self.floor, f64::min)
-    }
-
     /// The nearest neighbour of `owner` and its distance, if it is among the candidates. They are
     /// measured in the order of their bounds, and only as far as needed.
     pub fn nearest(

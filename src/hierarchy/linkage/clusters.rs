@@ -50,7 +50,12 @@ impl Clusters {
 
     /// Their numbers, ascending.
     pub fn numbers(&self) -> Result<Vec<u32>> {
-        memory::collect((0..self.all.len() as u32).filter(|&at| !self.points(at).is_empty()))
+        memory::collect((0..self.all.len() as u32).filter(|&at| self.is_live(at)))
+    }
+
+    /// Whether it has not been absorbed.
+    pub fn is_live(&self, cluster: u32) -> bool {
+        !self.points(cluster).is_empty()
     }
 
     pub fn points(&self, cluster: u32) -> &[u32] {

@@ -1,7 +1,7 @@
 //! The last merges, by chains of nearest neighbours on the matrix of the clusters that are left.
 
 use super::clusters::Clusters;
-use super::totals::{self, Adder, Points, TARGETS_PER_CALL};
+use super::totals::{Adder, Lineup, Points, TARGETS_PER_CALL};
 use crate::runtime::chunks;
 use crate::{Result, Runtime, memory};
 
@@ -80,11 +80,11 @@ fn measure(
     points: &Points,
     runtime: &Runtime,
 ) -> Result<Vec<f64>> {
-    let sets = memory::collect(numbers.iter().map(|&at| clusters.points(at)))?;
+    let sets = Lineup::new(points, numbers.iter().map(|&at| clusters.points(at)))?;
     let masses = memory::collect(numbers.iter().map(|&at| clusters.mass(at)))?;
-    let mut distances = memory::zeroed(pairs(sets.len()))?;
+    let mut distances = memory::zeroed(pairs(numbers.len()))?;
     let mut rest = &mut distances[..];
-    let tasks = memory::collect(totals::calls(&sets)?.into_iter().filter_map(|sources| {
+    let tasks = memory::collect(sets.calls(points.metric)?.into_iter().filter_map(|sources| {
         Some((rest.split_off_mut(..pairs(sources.end) - pairs(sources.start))?, sources))
     }))?;
     let steps_per_pair =
@@ -92,16 +92,16 @@ fn measure(
     runtime.for_each(tasks.into_iter().rev(), |(lines, sources)| {
         let mut adder = Adder::new(points);
         for targets in chunks(sources.end - 1, TARGETS_PER_CALL) {
-            let (these, those) = (&sets[sources.clone()], &sets[targets.clone()]);
-            let totals = adder.totals(these, those, runtime)?;
+            let totals =
+                adder.totals((&sets, sources.clone()), (&sets, targets.clone()), runtime)?;
             for (a, totals) in sources.clone().zip(totals.chunks_exact(targets.len())) {
                 let line = &mut lines[pairs(a) - pairs(sources.start)..][..a];
                 for (b, &total) in (targets.start..a).zip(totals) {
                     line[b] = clusters.criterion.distance(total, masses[a], masses[b]);
                 }
             }
-            let size = |sets: &[&[u32]]| sets.iter().map(|set| set.len() as f64).sum::<f64>();
-            runtime.advance((size(these) * size(those) * steps_per_pair) as usize);
+            let size = |run| sets.places(run).len() as f64;
+            runtime.advance((size(sources.clone()) * size(targets) * steps_per_pair) as usize);
         }
         Ok(())
     })?;

@@ -8,7 +8,6 @@ mod candidates;
 mod clusters;
 mod criterion;
 mod matrix;
-mod queue;
 mod scan;
 mod totals;
 

@@ -2,12 +2,12 @@
 
 use super::candidates::{Candidate, Candidates};
 use super::clusters::Clusters;
-use super::totals::{self, Adder, Points, TARGETS_PER_CALL};
+use super::totals::{Adder, Lineup, Points, TARGETS_PER_CALL};
 use crate::hierarchy::NOTHING_IN_COMMON;
 use crate::neighbors::Index;
 use crate::runtime::chunks;
 use crate::tree::{Collector, Hit, Nearest, Queries};
-use crate::{Metric, Result, Runtime, Table, memory};
+use crate::{Result, Runtime, memory};
 
 /// The length of a point's first list.
 const FIRST: usize = 20;
@@ -20,11 +20,10 @@ fn measured(owner: u32, cluster: u32, distance: f64, total: f64, clusters: &Clus
     Candidate { cluster, bound: distance, total, summed }
 }
 
-/// Each point's nearest points in `table`. Copies can only put two points further apart.
+/// Each point's nearest points. Copies can only put two points further apart.
 pub fn first_lists(
     clusters: &Clusters,
-    metric: &Metric,
-    table: Table,
+    index: &Index,
     runtime: &Runtime,
 ) -> Result<Vec<Candidates>> {
     let criterion = clusters.criterion;
@@ -43,7 +42,7 @@ pub fn first_lists(
         let floor = hits.get(FIRST - 1).map_or(NOTHING_IN_COMMON, |hit| hit.distance);
         Ok(Candidates { list, floor })
     };
-    Index::new(metric, table)?.collect(Queries::own(table), start, finish, runtime)
+    index.collect(Queries::own(index.reference()), start, finish, runtime)
 }
 
 /// A list for each cluster that is `due`, from among `all`.
@@ -54,19 +53,22 @@ pub fn new_lists(
     points: &Points,
     runtime: &Runtime,
 ) -> Result<impl Iterator<Item = Candidates> + use<>> {
-    let sources = memory::collect(due.iter().map(|&at| clusters.points(at)))?;
-    let targets = memory::collect(all.iter().map(|&at| clusters.points(at)))?;
+    let sources = Lineup::new(points, due.iter().map(|&at| clusters.points(at)))?;
+    let targets = Lineup::new(points, all.iter().map(|&at| clusters.points(at)))?;
     let masses = memory::collect(all.iter().map(|&at| clusters.mass(at)))?;
-    let lists = runtime.map(totals::calls(&sources)?, |call| {
+    let lists = runtime.map(sources.calls(points.metric)?, |call| {
         let mut shortlists: Vec<_> =
             due[call.clone()].iter().map(|&owner| Shortlist::new(owner, clusters)).collect();
         let mut adder = Adder::new(points);
         let mut distances = [0.0; TARGETS_PER_CALL];
         for span in chunks(all.len(), TARGETS_PER_CALL) {
-            let (numbers, targets) = (&all[span.clone()], &targets[span.clone()]);
-            let large: Vec<_> =
-                (0..span.len()).filter(|&at| adder.is_large(targets[at].len())).collect();
-            let totals = adder.totals(&sources[call.clone()], targets, runtime)?;
+            let numbers = &all[span.clone()];
+            let large: Vec<_> = span
+                .clone()
+                .filter(|&at| adder.is_large(targets.places(at..at + 1).len()))
+                .collect();
+            let totals =
+                adder.totals((&sources, call.clone()), (&targets, span.clone()), runtime)?;
             for (shortlist, totals) in shortlists.iter_mut().zip(totals.chunks_exact(span.len())) {
                 let own = clusters.mass(shortlist.owner);
                 let theirs = totals.iter().zip(&masses[span.clone()]);
@@ -74,8 +76,8 @@ pub fn new_lists(
                     *distance = clusters.criterion.distance(total, own, mass);
                 }
                 for &at in &large {
-                    shortlist
-                        .keep(numbers[at], std::mem::replace(&mut distances[at], f64::INFINITY));
+                    let distance = &mut distances[at - span.start];
+                    shortlist.keep(all[at], std::mem::replace(distance, f64::INFINITY));
                 }
                 for (&other, &distance) in numbers.iter().zip(&distances) {
                     shortlist.offer(other, distance);

@@ -7,14 +7,18 @@ use crate::hierarchy::NOTHING_IN_COMMON;
 use crate::hierarchy::distinct::DistinctRows;
 use crate::kernel::strips::Tile;
 use crate::kernel::{Simd, dispatch};
+use crate::runtime::chunks;
 use crate::{Metric, Result, Runtime, memory};
 
 /// Targets whose totals with each lane of a tile are held at once.
 const BLOCK: usize = 16;
 /// Targets to give to one call: enough to repay packing the sources.
 pub const TARGETS_PER_CALL: usize = 512;
-/// Source points to give to one call, and so to one thread.
-const POINTS_PER_CALL: usize = 160;
+/// The fewest and the most source points in a tile: enough to repay fetching a target, and few
+/// enough to share out among threads.
+const LANES: Range<usize> = 96..192;
+/// So few pairs take less time than a look at the clock is worth.
+const PAIRS_UNCHECKED: usize = 4096;
 
 /// The distinct rows, laid out for picking one at a time.
 pub struct Points<'a> {
@@ -45,41 +49,70 @@ impl<'a> Points<'a> {
     }
 }
 
-/// Cuts a list of sets into runs that each suit one call as its sources.
-pub fn calls(sets: &[&[u32]]) -> Result<Vec<Range<usize>>> {
-    let (mut start, mut points) = (0, 0);
-    let ends = (1..).zip(sets).filter_map(|(end, set)| {
-        points += set.len();
-        let next = sets.get(end).map_or(usize::MAX, |next| points + next.len());
-        (next > POINTS_PER_CALL).then(|| {
-            points = 0;
-            std::mem::replace(&mut start, end)..end
-        })
-    });
-    memory::collect(ends)
+/// Sets of points, copied out one after another, so that a pass over them reads memory in order.
+pub struct Lineup {
+    /// Point after point, in term order.
+    cells: Vec<f64>,
+    copies: Vec<f64>,
+    /// Each set's first point, and then the number of points.
+    starts: Vec<usize>,
 }
+
+impl Lineup {
+    pub fn new<'s>(points: &Points, sets: impl Iterator<Item = &'s [u32]> + Clone) -> Result<Self> {
+        let count = sets.clone().map(<[u32]>::len).sum();
+        let mut cells = memory::with_capacity(count * points.metric.terms().len())?;
+        let mut copies = memory::with_capacity(count)?;
+        let ends = sets.map(|set| {
+            set.iter().for_each(|&point| cells.extend_from_slice(points.cells(point)));
+            copies.extend(set.iter().map(|&point| points.copies[point as usize]));
+            copies.len()
+        });
+        let starts = memory::collect([0].into_iter().chain(ends))?;
+        Ok(Self { cells, copies, starts })
+    }
+
+    /// The places of some sets' points.
+    #[inline(always)]
+    pub fn places(&self, sets: Range<usize>) -> Range<usize> {
+        self.starts[sets.start]..self.starts[sets.end]
+    }
+
+    /// Cuts the sets into runs that each suit one call as its sources.
+    pub fn calls(&self, metric: &Metric) -> Result<Vec<Range<usize>>> {
+        let (sets, lanes, mut start) = (self.starts.len() - 1, lanes(metric), 0);
+        memory::collect((1..=sets).filter_map(|end| {
+            let is_full = end == sets || self.places(start..end + 1).len() > lanes;
+            is_full.then(|| std::mem::replace(&mut start, end)..end)
+        }))
+    }
+}
+
+/// How many source points are measured at once.
+fn lanes(metric: &Metric) -> usize {
+    Tile::rows(metric).clamp(LANES.start, LANES.end)
+}
+
+/// Some consecutive sets of a lineup.
+pub type Run<'a> = (&'a Lineup, Range<usize>);
 
 /// One thread's buffers. The sources' points stand in the lanes, and the targets' pass by.
 pub struct Adder<'a> {
     points: &'a Points<'a>,
     tile: Tile<'a>,
-    /// The source and the point in each lane of the tile.
-    lanes: Vec<(usize, u32)>,
     distances: Vec<f64>,
     /// By target of a block, then lane.
-    by_lane: Vec<f64>,
+    by_lane: Vec<[f64; LANES.end]>,
     totals: Vec<f64>,
 }
 
 impl<'a> Adder<'a> {
     pub fn new(points: &'a Points) -> Self {
-        let lanes = Tile::rows(points.metric);
         Self {
             points,
             tile: Tile::new(points.metric),
-            lanes: Vec::with_capacity(lanes),
-            distances: vec![0.0; lanes],
-            by_lane: vec![0.0; BLOCK * lanes],
+            distances: vec![0.0; lanes(points.metric)],
+            by_lane: vec![[0.0; LANES.end]; BLOCK],
             totals: Vec::new(),
         }
     }
@@ -95,60 +128,75 @@ impl<'a> Adder<'a> {
         if smaller.is_empty() {
             return Ok(0.0);
         }
-        Ok(self.totals(&[larger], &[smaller], runtime)?[0])
+        let both = Lineup::new(self.points, [larger, smaller].into_iter())?;
+        Ok(self.totals((&both, 0..1), (&both, 1..2), runtime)?[0])
     }
 
     /// The totals by source, then target.
-    pub fn totals(
-        &mut self,
-        sources: &[&[u32]],
-        targets: &[&[u32]],
-        runtime: &Runtime,
-    ) -> Result<&[f64]> {
+    pub fn totals(&mut self, sources: Run, targets: Run, runtime: &Runtime) -> Result<&[f64]> {
         self.totals.clear();
-        memory::reserve(&mut self.totals, sources.len() * targets.len())?;
-        self.totals.resize(sources.len() * targets.len(), 0.0);
-        let mut lanes = (0..).zip(sources).flat_map(|(at, set)| set.iter().map(move |&p| (at, p)));
-        loop {
-            self.lanes.clear();
-            self.lanes.extend(lanes.by_ref().take(self.distances.len()));
-            if self.lanes.is_empty() {
-                return Ok(&self.totals);
-            }
+        memory::reserve(&mut self.totals, sources.1.len() * targets.1.len())?;
+        self.totals.resize(sources.1.len() * targets.1.len(), 0.0);
+        let places = sources.0.places(sources.1.clone());
+        let is_long = places.len() * targets.0.places(targets.1.clone()).len() > PAIRS_UNCHECKED;
+        for start in places.clone().step_by(self.distances.len()) {
+            let lanes = start..places.end.min(start + self.distances.len());
             // Each arm is compiled with its own operation in the loops.
             dispatch!(runtime.level(), simd => match self.points.criterion {
-                Criterion::Ward | Criterion::Average => self.add_tile(simd, Criterion::Average, targets),
-                Criterion::Complete => self.add_tile(simd, Criterion::Complete, targets),
+                Criterion::Ward | Criterion::Average => {
+                    self.add_tile(simd, Criterion::Average, &sources, lanes, &targets)
+                }
+                Criterion::Complete => {
+                    self.add_tile(simd, Criterion::Complete, &sources, lanes, &targets)
+                }
             });
-            if self.lanes.len() == self.distances.len() || targets.len() > 1 {
+            if is_long {
                 runtime.check()?;
             }
         }
+        Ok(&self.totals)
     }
 
+    /// Adds the pairs of the targets with the source points at the places `lanes`.
     #[inline(always)]
-    fn add_tile<S: Simd>(&mut self, simd: S, criterion: Criterion, targets: &[&[u32]]) {
-        let (points, width) = (self.points, self.lanes.len());
-        self.tile.fill_rows(self.lanes.iter().map(|&(_, point)| points.cells(point)));
-        for (block, sets) in targets.chunks(BLOCK).enumerate() {
-            for (set, by_lane) in sets.iter().zip(self.by_lane.chunks_exact_mut(width)) {
+    fn add_tile<S: Simd>(
+        &mut self,
+        simd: S,
+        criterion: Criterion,
+        (sources, source_sets): &Run,
+        lanes: Range<usize>,
+        (targets, target_sets): &Run,
+    ) {
+        let (terms, width) = (self.points.metric.terms().len(), lanes.len());
+        let cells = &sources.cells[lanes.start * terms..lanes.end * terms];
+        self.tile.fill_rows(cells.chunks_exact(terms));
+        let distances = &mut self.distances[..width];
+        for block in chunks(target_sets.len(), BLOCK) {
+            for (target, by_lane) in block.clone().zip(&mut self.by_lane) {
+                let (set, by_lane) = (target_sets.start + target, &mut by_lane[..width]);
                 by_lane.fill(0.0);
-                for &point in *set {
-                    self.tile.distances(simd, points.cells(point), &mut self.distances[..width]);
-                    let copies = points.copies[point as usize];
-                    for (total, &distance) in by_lane.iter_mut().zip(&self.distances) {
+                for place in targets.places(set..set + 1) {
+                    self.tile.distances(simd, &targets.cells[place * terms..][..terms], distances);
+                    let copies = targets.copies[place];
+                    for (total, &distance) in by_lane.iter_mut().zip(&*distances) {
                         let distance =
                             if distance <= f64::MAX { distance } else { NOTHING_IN_COMMON };
                         *total = criterion.add(*total, distance, copies);
                     }
                 }
             }
-            for (lane, &(source, point)) in self.lanes.iter().enumerate() {
-                let totals = &mut self.totals[source * targets.len() + block * BLOCK..];
-                let copies = points.copies[point as usize];
-                let parts = self.by_lane.chunks_exact(width);
-                for (total, parts) in totals[..sets.len()].iter_mut().zip(parts) {
-                    *total = criterion.add(*total, parts[lane], copies);
+            let by_source = self.totals.chunks_exact_mut(target_sets.len());
+            for (set, totals) in source_sets.clone().zip(by_source) {
+                let places = sources.places(set..set + 1);
+                let mut sums = [0.0; BLOCK];
+                for place in places.start.max(lanes.start)..places.end.min(lanes.end) {
+                    let (lane, copies) = (place - lanes.start, sources.copies[place]);
+                    for (sum, parts) in sums.iter_mut().zip(&self.by_lane[..BLOCK]) {
+                        *sum = criterion.add(*sum, parts[lane], copies);
+                    }
+                }
+                for (total, sum) in totals[block.clone()].iter_mut().zip(sums) {
+                    *total = criterion.add(*total, sum, 1.0);
                 }
             }
         }
