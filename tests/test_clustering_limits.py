@@ -39,8 +39,10 @@ def test_the_memory_of_kamila_does_not_grow_with_the_starts():
         (MANY_LEVELS, "KAMILA(25, metric=metric, n_init=2, max_iter=2).fit(X).predict_proba(X)"),
         (TALL, "KMedoids(metric=metric, n_init=2).fit_transform(X)"),
         (TALL, "silhouette_score(X, y, metric)"),
+        (TALL, "HDBSCAN(metric=metric).fit(X[:50_000]).predict(X[:999])"),
+        (TALL, "linkage(X[:14_000], metric=metric)"),
     ],
-    ids=["KAMILA", "KMedoids", "silhouette"],
+    ids=["KAMILA", "KMedoids", "silhouette", "HDBSCAN", "linkage"],
 )
 def test_under_any_memory_cap_a_call_ends_or_raises(setup, call):
     script = f"""

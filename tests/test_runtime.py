@@ -94,6 +94,8 @@ def test_joblib():
         "MixedMetric().fit(X).kneighbors()",
         "KPrototypes(300, n_init=1000).fit(X)",
         "KAMILA(300, n_init=1000).fit(X)",
+        "HDBSCAN().fit(X)",
+        "linkage(X[:90_000, :2])",
         "silhouette_score(X, np.arange(len(X)) // 2)",
     ],
 )
