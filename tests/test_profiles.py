@@ -1,3 +1,5 @@
+import importlib
+
 import mixdist
 import numpy as np
 import pandas as pd
@@ -129,6 +131,28 @@ def test_whole_numbers_as_outcomes_are_amounts_or_flags(blobs):
     profile = profile_clusters(table, labels, outcomes=["orders", "left"])
     assert profile.xs("orders", level="column")["value"].tolist() == [2, 2.5]
     assert profile.xs("left", level="column")["share"].tolist() == [0.5, 0]
+
+
+@pytest.mark.parametrize("asymmetric", [False, True])
+def test_large_clusters_with_many_patterns_of_gaps_get_their_medoids(asymmetric, monkeypatch):
+    table = mixdist.make_mixed_blobs(4_600, missing_rate=0.2, random_state=3)[0].dropna(thresh=4)
+    flags = np.random.default_rng(0).random((6, len(table))) < 0.3
+    kinds = dict.fromkeys("uvwxyz" * asymmetric, "asymmetric")
+    table = table.assign(**dict(zip(kinds, flags)))
+    metric = MixedMetric(kinds=kinds, missing="expected" if asymmetric else "skip").fit(table)
+    labels = np.append([-1, 2, 0] * 40, np.ones(len(table) - 120, dtype=int))
+    eliminations, module = [], importlib.import_module("mixdist._evaluation.medoids")
+    eliminate = module._by_elimination
+    monkeypatch.setattr(
+        module, "_by_elimination", lambda *a: eliminations.append(a) or eliminate(*a)
+    )
+    found = profile_clusters(table, labels, metric, n_columns=1)["medoid"]
+    assert len(eliminations) == 1
+    for cluster, medoid in enumerate(found):
+        own = table[labels == cluster]
+        distances = metric.pairwise(own, dtype=np.float32)
+        np.fill_diagonal(distances, np.nan)
+        assert medoid == own.index[np.nanmean(distances, axis=1).argmin()]
 
 
 def test_an_outcome_must_be_a_column(blobs):

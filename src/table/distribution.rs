@@ -164,13 +164,14 @@ impl Distribution {
     }
 
     /// The position of the first distinct value that is not below `value`, if none before
-    /// `start` is. Doubling steps make a run of rising look-ups cheap.
+    /// `start` is. A run of rising look-ups mostly ends near its start.
     pub fn position_from(&self, start: usize, value: f64) -> usize {
-        let (rest, mut end) = (&self.values[start..], 1);
-        while end < rest.len() && rest[end] < value {
-            end *= 2;
+        let near = &self.values[start..self.values.len().min(start + 32)];
+        match near.last() {
+            // A search of the whole list takes its first steps in the cache.
+            Some(&last) if last < value => self.values.partition_point(|&other| other < value),
+            _ => start + near.iter().filter(|&&other| other < value).count(),
         }
-        start + end / 2 + rest[end / 2..end.min(rest.len())].partition_point(|&other| other < value)
     }
 
     /// The number of cells before the distinct value at `position`.

@@ -20,6 +20,7 @@ from .._table.cells import as_objects
 from .._table.frames import Frame, Header, as_frame
 from .._typing import Array, Floats, Integers, TableLike
 from .._utils import arguments
+from .medoids import medoids
 
 
 def profile_clusters(
@@ -66,22 +67,23 @@ def profile_clusters(
     profiled = Profiled.of(X, labels, metric, outcomes)
     summary, rows = profiled.summary, profiled.rows
     with running_as(profiled.metric, "profile_clusters") as job:
-        medoids = _core.medoids(fitted_of(profiled.metric).core, rows.cells, summary.codes, job)
+        central = medoids(fitted_of(profiled.metric), rows.cells, summary.codes, job)
     parts = [_fields(summary, profiled.ranked()[:, :count], summary.tightening().to_numpy())]
     for outcome in profiled.outcomes:
         shape = outcome.values.shape
         parts.append(_fields(outcome, np.zeros(shape, dtype=np.int64), np.full(shape, np.nan)))
     fields = {name: np.hstack([part[name] for part in parts]) for name in parts[0]}
+    with np.errstate(invalid="ignore"):
+        fields["lift"] = fields["share"] / fields["overall_share"]
     columns = fields.pop("column")
     cluster = np.repeat(np.arange(len(columns)), columns.shape[1])
     profile = pd.DataFrame(
         {
             "size": summary.sizes[cluster],
-            "medoid": rows.index.take(medoids[cluster]).to_flat_index(),
+            "medoid": rows.index.take(central[cluster]).to_flat_index(),
             **{name: pd.Series(grid.ravel(), dtype=grid.dtype) for name, grid in fields.items()},
         }
     )
-    profile["lift"] = profile["share"] / profile["overall_share"]
     profile.index = pd.MultiIndex.from_arrays(
         [summary.clusters.take(cluster), label_index(columns.ravel().tolist())]
     )
@@ -136,20 +138,20 @@ def _fields(summary: ClusterSummary, slots: Integers, importance: Floats) -> dic
     def picked(values: Floats) -> Floats:
         return np.take_along_axis(values, slots, axis=1)
 
-    def decoded(values: Floats) -> Array:
-        shown = np.empty(slots.shape, dtype=object)
-        for slot in np.unique(slots).tolist():
-            at = np.nonzero(slots == slot)
-            shown[at] = as_objects(columns[slot].decode(values[at[0], slot]).tolist())
-        return shown
+    values, overall = np.empty((2, *slots.shape), dtype=object)
+    for slot in np.unique(slots).tolist():
+        at = np.nonzero(slots == slot)
+        encoded = np.append(summary.values[at[0], slot], summary.overall_values[0, slot])
+        decoded = as_objects(columns[slot].decode(encoded).tolist())
+        values[at], overall[at] = decoded[:-1], decoded[-1:]
 
     is_level = np.array([np.nan if column.ordered else 1.0 for column in columns])
     return {
         "column": as_objects([column.label for column in columns])[slots],
         "separation": picked(summary.separations),
         "importance": picked(importance),
-        "value": decoded(summary.values),
-        "overall": decoded(summary.overall_values),
+        "value": values,
+        "overall": overall,
         "share": picked(summary.shares * is_level),
         "overall_share": picked(summary.overall_shares * is_level),
     }
