@@ -121,6 +121,12 @@ def test_the_map_names_its_axes():
         assert f" {ratio:.0%} " in share and sorted(leading.split(", ")) == list(columns)
 
 
+def test_the_map_of_one_column_has_an_empty_second_axis():
+    ax = plot.clusters({"a": list("xxyy")}, [0, 0, 1, 1])
+    assert ax.get_xlabel().endswith("100% of the variance\na")
+    assert ax.get_ylabel().endswith(" 0% of the variance\n")
+
+
 @pytest.mark.parametrize("n_clusters", [9, 20, 45])
 def test_many_clusters_of_unlike_sizes_and_noise_stay_legible(blobs, n_clusters):
     from matplotlib.colors import to_rgb

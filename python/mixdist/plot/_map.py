@@ -101,7 +101,7 @@ def _axis_names(fitted: FittedMetric, embedding: Embedding, job: _core.Job) -> l
     """Each axis's share of the variance, and the columns with the largest parts of it."""
     labels = fitted.schema.header.labels
     features = embedding.feature_names([f"{position}:" for position in range(len(labels))])
-    positions = [int(feature.partition(":")[0]) for feature in features]
+    positions = np.array([int(feature.partition(":")[0]) for feature in features])
     loadings = pd.DataFrame(embedding.principal_axes(2, job) ** 2).groupby(positions).sum()
     names = []
     for axis, ratio in enumerate(embedding.variance_ratios(2, job)):
