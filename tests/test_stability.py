@@ -7,6 +7,7 @@ from mixdist import (
     HDBSCAN,
     KAMILA,
     AgglomerativeClustering,
+    KMedoids,
     KPrototypes,
     MixedImputer,
     MixedMetric,
@@ -72,6 +73,7 @@ NUMBERS = TABLE.iloc[:, :8]
 KMEANS = cluster.KMeans(n_init=3, random_state=0)
 ANY_CLUSTERER = {
     "ours without predict": (AgglomerativeClustering(None, distance_threshold=0.5), TABLE),
+    "medoids": (KMedoids(n_init=2, random_state=0), TABLE),
     "theirs": (KMEANS, NUMBERS),
     "theirs on lists": (KMEANS, NUMBERS.to_numpy().tolist()),
     "theirs without predict": (cluster.AgglomerativeClustering(), NUMBERS.to_numpy()),
@@ -178,6 +180,12 @@ def test_noise_has_no_row_and_is_no_match():
     # Each blob is a cluster in the whole table, and too small for one in any resample.
     assert cluster_stability(HDBSCAN(68, 5), TABLE, n_resamples=3)["jaccard"].max() < 0.7
     assert cluster_stability(cluster.DBSCAN(1e-9), NUMBERS).empty
+
+
+def test_starting_positions_mean_the_same_rows_in_a_resample():
+    labels = KMedoids(3, random_state=0).fit_predict(TABLE)
+    lasts = [np.flatnonzero(labels == label)[-1] for label in range(3)]
+    assert cluster_stability(KMedoids(3, init=lasts), TABLE, n_resamples=3)["jaccard"].min() > 0.9
 
 
 def test_clear_errors():

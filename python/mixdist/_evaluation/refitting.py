@@ -11,10 +11,11 @@ import pandas as pd
 
 from .._base import unfitted
 from .._cluster.base import Clusterer
+from .._cluster.medoids import KMedoids
 from .._metric.estimators import MetricEstimator, metric_for
-from .._metric.mixed_metric import MixedMetric, fitted_for
+from .._metric.mixed_metric import MixedMetric, fitted_for, fitted_of
 from .._schema.schema import Rows
-from .._table.frames import as_frame, library_of
+from .._table.frames import as_frame, is_bare_row, library_of
 from .._typing import Array, Integers, KindName, TableLike
 from .._utils import arguments
 from .._utils.messages import brief
@@ -103,6 +104,11 @@ class _Own(Refitter):
         if isinstance(clusterer, MetricEstimator):
             self._gower = metric_for(clusterer, self.table)
             self._settings["metric"] = self._gower[0]
+        if isinstance(clusterer, KMedoids) and _are_positions(clusterer.init):
+            # In a part of the table, they would be those of other rows.
+            metric, rows = self._distance()
+            starts = [arguments.whole("init", row, 0, len(rows) - 1) for row in clusterer.init]
+            self._settings["init"] = fitted_of(metric).schema.decode(rows.cells[:, starts])
 
     def _distance(self) -> tuple[MixedMetric, Rows]:
         if self._gower is None:
@@ -124,6 +130,10 @@ class _Own(Refitter):
     def silhouette(self, labels: Integers) -> float:
         metric, rows = self._distance()
         return silhouette_score(rows, labels, metric)
+
+
+def _are_positions(init: Any) -> bool:
+    return is_bare_row(init) or isinstance(init, (range, pd.Index, pd.Series))
 
 
 class _Foreign(Refitter):
