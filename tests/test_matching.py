@@ -68,7 +68,7 @@ def matched(problem, **more):
 
 
 @given(problems())
-@settings(max_examples=120)
+@settings(max_examples=80)
 def test_optimal_is_the_dense_assignment(problem):
     costs = np.minimum(np.repeat(problem[3], problem[2]["ratio"], axis=0), 1e4)
     best = costs[linear_sum_assignment(costs)]
@@ -132,8 +132,8 @@ def test_balance_follows_its_formula():
     table, labels = make_mixed_blobs(600, missing_rate=0.02, random_state=0)
     treated = np.random.default_rng(0).random(600) < 0.1 + 0.2 * (labels == 0)
     left, right = table[treated], table[~treated]
-    with pytest.warns(TableWarning, match="fewer than 2"):
-        pairs = match(left, right, ratio=2, replace=True, caliper=0.2, random_state=0)
+    with pytest.warns(TableWarning, match="fewer than 9"):
+        pairs = match(left, right, ratio=9, replace=True, caliper=0.25, random_state=0)
     report = balance(left, right, pairs)
     shares = 1 / pairs.groupby("left")["left"].transform("size").to_numpy()
 

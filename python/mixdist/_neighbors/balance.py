@@ -16,7 +16,7 @@ from .._typing import Floats, Integers, TableLike
 from .._utils.messages import brief
 from .matching import encoded_together
 
-_GAP = "(missing)"
+GAP = "(missing)"
 
 
 def balance(
@@ -96,7 +96,7 @@ def _moments(
     totals = np.array([[weights.sum()] for _, weights in seen])
     if column.ordered:
         scaled = [((cells - column.low) / column.range, weights) for cells, weights in seen]
-        means = np.array([[cells @ weights] for cells, weights in scaled]) / totals
+        means = np.array([[(cells * weights).sum()] for cells, weights in scaled]) / totals
         squares = [[((cells - mean) ** 2).sum()] for (cells, _), mean in zip(scaled, means)]
         yield [""], means, np.array(squares) / np.maximum(totals - 1, 1)
     else:
@@ -106,4 +106,4 @@ def _moments(
     if gaps[0].any() or gaps[1].any():
         sizes = [[len(cells) if weights is None else weights.sum()] for cells, weights in samples]
         means = 1 - totals / sizes
-        yield [_GAP], means, means * (1 - means)
+        yield [GAP], means, means * (1 - means)

@@ -125,9 +125,7 @@ def _warn_of_unmatched(partners: Any, ratio: int, left: Mask, right: Mask) -> No
     facts = {
         f"{none:,} of {len(partners):,} left rows have no partner": none,
         f"{few - none:,} left rows have a partner, but fewer than {ratio}": few - none,
-        f"{empty[0]:,} left and {empty[1]:,} right rows are too empty for min_filled": sum(
-            empty
-        ),
+        f"{empty[0]:,} left and {empty[1]:,} right rows are too empty for min_filled": sum(empty),
     }
     if any(facts.values()):
         warn("; ".join(fact for fact, count in facts.items() if count))

@@ -16,6 +16,14 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+def _without_mirrors(report: pd.DataFrame) -> pd.DataFrame:
+    """Of a column's two levels, the first says nothing that the second does not."""
+    lines = report.index.to_frame(index=False)
+    levels = lines[lines["level"] != differences.GAP].groupby("column", sort=False)["level"]
+    mirrors = (levels.transform("size") == 2) & (levels.cumcount() == 0)
+    return report[~lines.index.isin(mirrors.index[mirrors])]
+
+
 def balance(
     left: TableLike,
     right: TableLike = None,
@@ -48,11 +56,12 @@ def balance(
     report = left if pairs is None else differences.balance(left, right, pairs)
     if not isinstance(report, pd.DataFrame) or list(report.columns) != ["before", "after"]:
         raise ValueError("plot.balance takes the result of balance, or left, right and pairs")
-    sizes = report.abs()
-    worst = np.argsort(-sizes.max(axis=1).to_numpy(), kind="stable")[: arguments.whole("top", top)]
-    shown = report.iloc[worst[np.argsort(-sizes["before"].to_numpy()[worst], kind="stable")]]
+    report = _without_mirrors(report)
+    sizes = report.abs().to_numpy()
+    worst = np.argsort(-np.fmax(*sizes.T), kind="stable")[: arguments.whole("top", top)]
+    shown = report.iloc[worst[np.argsort(-sizes[worst, 0], kind="stable")]]
     # A column that sets the tables wholly apart has no finite difference.
-    reach = 1.1 * max(0.2, np.max(sizes.to_numpy(), where=np.isfinite(sizes), initial=0))
+    reach = 1.1 * np.max(sizes, where=np.isfinite(sizes), initial=0.2)
     before, after = shown.clip(-reach, reach).to_numpy().T
     places = np.arange(len(shown))
 
@@ -62,7 +71,7 @@ def balance(
     ax.axvspan(-0.1, 0.1, color="#EEEEEE", label="within ±0.1")
     ax.axvline(0, color=GREY, linewidth=0.8)
     ax.hlines(places, before, after, color=GREY, linewidth=1)
-    ax.scatter(before, places, facecolor="white", edgecolor=PALETTE[5], label="before", zorder=3)
+    ax.scatter(before, places, facecolor="white", edgecolor="#555555", label="before", zorder=3)
     ax.scatter(after, places, color=PALETTE[0], label="after", zorder=4)
     names = (
         short_text(column)
@@ -74,5 +83,5 @@ def balance(
     ax.set_ylim(len(shown) - 0.4, -0.6)
     rest = f"; the {len(shown)} largest of {len(report)}" if len(shown) < len(report) else ""
     ax.set_xlabel(f"Standardised mean difference, left − right{rest}")
-    ax.legend(frameon=False, loc="best")
+    ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     return ax
