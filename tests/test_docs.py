@@ -11,6 +11,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SMALL_RUNS = {"scaling.py": ["10000"], "maps.py": ["tsne", "300"]}
 pytestmark = pytest.mark.filterwarnings("ignore::mixdist.TableWarning")
 
 
@@ -51,9 +52,7 @@ def test_an_example_runs(script, monkeypatch, capsys):
     if script.name == "dask_parquet.py":
         printed = subprocess.check_output([sys.executable, script, "out"], text=True)
     else:
-        monkeypatch.setattr(
-            sys, "argv", [script.name, *(["10000"] if script.name == "scaling.py" else [])]
-        )
+        monkeypatch.setattr(sys, "argv", [script.name, *SMALL_RUNS.get(script.name, [])])
         runpy.run_path(str(script), run_name="__main__")
         printed = capsys.readouterr().out
     assert len(printed.splitlines()) >= 3
