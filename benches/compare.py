@@ -14,6 +14,8 @@ from pathlib import Path
 SUITES = (
     "distances",
     "neighbors",
+    "prediction",
+    "quality",
     "embedding",
     "clustering",
     "hierarchy",

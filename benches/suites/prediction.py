@@ -1,0 +1,133 @@
+"""Predicting, outliers, imputation, matching and duplicates."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import mixdist
+import numpy as np
+import pandas as pd
+from harness import Bench, blobs, compare, comparisons, heading, line, peak_megabytes, timer
+from mixdist import MixedImputer, MixedMetric, OutlierDetector, match
+from scipy.optimize import linear_sum_assignment
+from sklearn import neighbors
+from sklearn.compose import make_column_transformer
+from sklearn.impute import KNNImputer, SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+# The number that the regressor predicts, and the class where the table has no label.
+TARGETS = {"adult": ("age", None), "bank": ("age", None), "diamonds": ("price", "cut")}
+
+
+def one_hot_step(frame: pd.DataFrame) -> Any:
+    numbers = frame.select_dtypes("number").columns
+    return make_column_transformer(
+        (make_pipeline(SimpleImputer(), StandardScaler()), numbers),
+        (OneHotEncoder(handle_unknown="ignore"), frame.columns.difference(numbers)),
+        sparse_threshold=0,
+    )
+
+
+def one_hot_peers(kind: Any, frame: pd.DataFrame, run: Any) -> dict[str, Any]:
+    """Its faster search: a tree on few columns, and else the scan."""
+    step = one_hot_step(frame)
+    algorithm = "kd_tree" if step.fit_transform(frame).shape[1] < 30 else "brute"
+    model = make_pipeline(step, kind(algorithm=algorithm, n_jobs=-1))
+    return {f"scikit-learn, one-hot, `{algorithm}`": timer(lambda: run(model))}
+
+
+def predictions(name: str, frame: pd.DataFrame, labels: pd.Series | None) -> None:
+    number, level = TARGETS[name]
+    known = np.random.default_rng(0).random(len(frame)) < 0.8
+    jobs = {
+        "KNeighborsClassifier": (frame, labels)
+        if level is None
+        else (frame.drop(columns=level), frame[level]),
+        "KNeighborsRegressor": (frame.drop(columns=number), frame[number]),
+    }
+    for kind, (X, y) in jobs.items():
+        run = functools.partial(fit_and_predict, X[known], y[known], X[~known])
+        peers = one_hot_peers(getattr(neighbors, kind), X, run)
+        compare(f"`{kind}`, {name}", functools.partial(run, getattr(mixdist, kind)()), peers)
+    factor = functools.partial(neighbors.LocalOutlierFactor, 10)
+    peers = one_hot_peers(factor, frame, lambda model: model.fit_predict(frame))
+    compare(f"`OutlierDetector`, {name}", lambda: OutlierDetector().fit_predict(frame), peers)
+
+
+def fit_and_predict(X: pd.DataFrame, y: pd.Series, new: pd.DataFrame, model: Any) -> Any:
+    return model.fit(X, y).predict(new)
+
+
+def dense_match(left: pd.DataFrame, right: pd.DataFrame) -> Any:
+    metric = MixedMetric(missing="expected").fit(pd.concat([left, right]))
+    return linear_sum_assignment(metric.pairwise(left, right))
+
+
+def match_by_side(frame: pd.DataFrame, **options: Any) -> pd.DataFrame:
+    table, side = frame.drop(columns="side"), frame["side"]
+    return match(table[side], table[~side], **options)
+
+
+def duplicates(frame: pd.DataFrame) -> pd.Series:
+    return MixedMetric(missing="match").fit(frame).index().duplicate_groups()
+
+
+def half_one_row(n_rows: int) -> pd.DataFrame:
+    return blobs(n_rows).iloc[np.arange(n_rows) * (np.arange(n_rows) % 2)]
+
+
+def imputation() -> None:
+    numbers = blobs(20_000, n_numeric=10, n_nominal=0, n_noise_nominal=0, missing_rate=0.1)
+    compare(
+        "imputer, 20,000 × 10 numbers, 10% missing",
+        lambda: MixedImputer().fit_transform(numbers),
+        {"scikit-learn's KNNImputer": timer(lambda: KNNImputer().fit_transform(numbers))},
+    )
+    random, fine = np.random.default_rng(0), blobs(1_000_000)
+    fine["num_0"] = fine["num_0"].mask(random.random(len(fine)) < 0.1)
+    coarse = fine.iloc[random.integers(50, size=len(fine))].assign(num_0=fine["num_0"].to_numpy())
+    compare(
+        "imputer, 1,000,000 rows with 50 sets of predictors",
+        lambda: MixedImputer().fit_transform(coarse),
+        {"ours, blobs": timer(lambda: MixedImputer().fit_transform(fine))},
+    )
+
+
+def run(bench: Bench) -> None:
+    tables = {table.name: table for table in bench.tables() if table.name in TARGETS}
+    comparisons()
+    for name, table in tables.items():
+        predictions(name, table.frame, table.labels)
+    imputation()
+
+    sided = {}
+    if bank := tables.get("bank"):
+        side = bank.labels == bank.labels.value_counts().idxmin()
+        sided["optimal `match`, bank"] = bank.frame.assign(side=side), "optimal"
+        left, right = bank.frame[side], bank.frame[~side]
+        for work, pair in {
+            "optimal `match`, bank, 5,289 against 39,922": (left, right),
+            "the same, 3,000 against 3,000": (left[:3000], right.sample(3000, random_state=0)),
+        }.items():
+            dense = timer(functools.partial(dense_match, *pair))
+            compare(work, functools.partial(match, *pair), {"SciPy's solver on our matrix": dense})
+    large = blobs(1_050_000).assign(side=lambda rows: rows.index % 21 == 0)
+    for method in ("optimal", "greedy"):
+        work = f"{method} `match`, blobs, 50,000 against 1,000,000"
+        sided[work] = large, method
+        compare(work, functools.partial(match_by_side, large, method=method), {})
+    copies = {
+        f"`duplicate_groups`, {n:,} rows, half of them one row": half_one_row(n)
+        for n in (10**5, 10**6)
+    }
+    for work, frame in copies.items():
+        compare(work, functools.partial(duplicates, frame), {})
+
+    heading("Work", "Peak memory")
+    for work, (frame, method) in sided.items():
+        peak = peak_megabytes(functools.partial(match_by_side, method=method), frame.sample(frac=1))
+        line(work, f"{peak:.0f} MB")
+    for work, frame in copies.items():
+        line(work, f"{peak_megabytes(duplicates, frame):.0f} MB")
