@@ -21,7 +21,7 @@ def is_intended(error):
     while not statement or depth > 0:
         statement += lines.pop(0)
         depth = statement.count("(") - statement.count(")")
-    from_the_core = type(error) is not TypeError and INTO_THE_CORE.search(statement)
+    from_the_core = type(error) not in (TypeError, KeyError) and INTO_THE_CORE.search(statement)
     return bool(statement.lstrip().startswith("raise") or from_the_core)
 
 
@@ -29,6 +29,6 @@ def is_intended(error):
 def clear_errors_only():
     try:
         yield
-    except (ValueError, TypeError, MemoryError) as error:
+    except (ValueError, TypeError, KeyError, MemoryError) as error:
         if not is_intended(error):
             raise

@@ -156,6 +156,18 @@ def calls_on_tables(X, Y):
     yield lambda: mixdist.silhouette_score(X, labels)
     yield lambda: mixdist.profile_clusters(X, labels)
     yield lambda: mixdist.choose_k(KPrototypes(n_init=1), X, [1, 2])
+    yield lambda: mixdist.cluster_stability(KPrototypes(2, n_init=1), X, n_resamples=2)
+    yield lambda: MixedMetric("supervised", missing="match").fit(X, labels).drift(Y)
+    yield lambda: MixedMetric().fit(X).index(Y).duplicate_groups(0.1, match_on={0: 1})
+    yield lambda: mixdist.KNeighborsClassifier(2).fit(X, labels).predict(Y)
+    yield lambda: mixdist.KNeighborsRegressor(weights="distance").fit(X, labels).predict(Y)
+    yield lambda: mixdist.KNeighborsTransformer().fit(X).transform(Y)
+    yield lambda: mixdist.OutlierDetector().fit(X).explain(Y)
+    yield lambda: mixdist.balance(X, Y, mixdist.match(X, Y))
+    yield lambda: mixdist.match(X, Y, method="greedy", ratio=2)
+    yield lambda: mixdist.KMedoids(2).fit(X).transform(Y)
+    yield lambda: mixdist.linkage(X, "average")
+    yield lambda: mixdist.HDBSCAN(2).fit(X).predict(Y)
 
 
 def test_any_table_gives_a_result_or_a_clear_error():
@@ -180,7 +192,7 @@ POINTS, LABELS = [[0.0, 1], [1, 1], [5, 5]], [0, 0, 0, 1, 1, 1]
 def public_calls():
     """Each with arguments that work."""
     metric, tree, model = MixedMetric().fit(X), BallTree(POINTS), KPrototypes(2, n_init=1).fit(X)
-    index = metric.index()
+    index, voters = metric.index(), mixdist.KNeighborsClassifier().fit(X, LABELS)
     yield from (
         (method, {})
         for method in (
@@ -218,8 +230,33 @@ def public_calls():
     yield BallTree, {"points": POINTS}
     yield mixdist.wkmean, {"k": 2, "data": POINTS}
     yield mixdist.choose_k, {"estimator": model, "X": X, "k_values": [2]}
-    yield from ((kind, {}) for kind in (MixedMetric, MixedImputer))
-    yield from ((kind, {"n_clusters": 2}) for kind in (KPrototypes, KAMILA, WeightedKMeans))
+    yield mixdist.cluster_stability, {"estimator": model, "X": X, "n_resamples": 2}
+    yield from ((call, {"X": X}) for call in (metric.drift, mixdist.linkage))
+    yield from (
+        (call, {}) for call in (index.duplicate_groups, voters.kneighbors, voters.kneighbors_graph)
+    )
+    yield index.similar, {"label": 0}
+    yield from ((call, {"X": X, "y": LABELS}) for call in (type(voters)().fit, voters.score))
+    yield mixdist.KNeighborsRegressor().fit, {"X": X, "y": LABELS}
+    yield mixdist.AgglomerativeClustering().fit(X).cut, {"n_clusters": 2}
+    yield mixdist.match, {"left": X[:2], "right": X}
+    yield mixdist.balance, {"left": X[:2], "right": X, "pairs": mixdist.match(X[:2], X)}
+    yield from (
+        (kind, {})
+        for kind in (
+            MixedMetric,
+            MixedImputer,
+            mixdist.HDBSCAN,
+            mixdist.OutlierDetector,
+            mixdist.KNeighborsClassifier,
+            mixdist.KNeighborsTransformer,
+            mixdist.AgglomerativeClustering,
+        )
+    )
+    yield from (
+        (kind, {"n_clusters": 2})
+        for kind in (KPrototypes, KAMILA, WeightedKMeans, mixdist.KMedoids)
+    )
 
 
 @pytest.mark.parametrize(
@@ -231,7 +268,7 @@ def test_any_argument_gives_a_result_or_a_clear_error(call, arguments):
     def attempt(**changes):
         result = call(**{**arguments, **changes})
         if hasattr(call, "fit"):
-            result.fit(POINTS if call is WeightedKMeans else X)
+            result.fit(POINTS) if call is WeightedKMeans else result.fit(X, LABELS)
 
     attempt()
     for name in inspect.signature(call).parameters.keys() - {"metric_options"}:
