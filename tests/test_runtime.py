@@ -7,6 +7,7 @@ import subprocess
 import sys
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from mixdist import MixedMetric, _core, make_mixed_blobs
@@ -92,6 +93,9 @@ def test_joblib():
     "call",
     [
         "MixedMetric().fit(X).kneighbors()",
+        "OutlierDetector().fit(X)",
+        "match(X[:3000] + 9, X[-3000:])",
+        "match(X[:100_000], X[100_000:], method='greedy')",
         "KPrototypes(300, n_init=1000).fit(X)",
         "KAMILA(300, n_init=1000).fit(X)",
         "HDBSCAN().fit(X)",
@@ -135,6 +139,14 @@ def test_under_a_memory_cap_large_results_are_refused():
                 print("more memory than is available" in str(error))
     """
     assert run(script).split() == ["True"] * 5
+
+
+@linux_only
+def test_under_any_memory_cap_a_call_works_or_is_refused():
+    names = ["fit", "kneighbors", "transform", "imputer", "classifier", "optimal match"]
+    script = Path(__file__).with_name("memory_caps.py")
+    lines = subprocess.check_output([sys.executable, script, "100000", "1", *names], text=True)
+    assert lines.count("crashes {}") == len(names) > lines.count(": 0 refused")
 
 
 @linux_only

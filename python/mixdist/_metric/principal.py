@@ -12,6 +12,8 @@ _WIDEST_EXACT = 2048
 _POWER_ITERATIONS = 4
 # The range finder samples a larger table down to this many rows.
 _RANGE_FINDER_ROWS = 200_000
+# BLAS ends the process if it cannot have its own buffers.
+_BLAS_BYTES = 100e6
 
 
 def is_exact(embedding: _core.Embedding) -> bool:
@@ -21,11 +23,13 @@ def is_exact(embedding: _core.Embedding) -> bool:
 def axes(embedding: _core.Embedding, cells: Floats, count: int, job: _core.Job) -> Floats:
     """Of the shape (features, count), with zeros past the number of features."""
     width = embedding.width()
-    _core.ensure_memory(48.0 * width * count, "the principal axes", "use fewer components")
+    size = width if is_exact(embedding) else min(count + count // 2 + 16, width)
+    needed = 48.0 * width * max(size, count) + _BLAS_BYTES
+    _core.ensure_memory(needed, "the principal axes", "use fewer components, or random ones")
     if is_exact(embedding):
         found = _eigenvectors(embedding.covariance(cells, None, job))
     else:
-        found = _range_finder(embedding, cells, min(count + count // 2 + 16, width), job)
+        found = _range_finder(embedding, cells, size, job)
     result = np.zeros((width, count))
     result[:, : found.shape[1]] = found[:, :count]
     # LAPACK may give either sign.
