@@ -126,7 +126,7 @@ def explanation(
         parts,
         [PALETTE[0]] * len(parts),
         top,
-        ".3f",
+        ".4f" if parts.max() < 0.02 else ".3f",
         f"Rows {i} and {j} are {parts.sum():.3f} apart",
         ax,
         _both_values(metric, X, [i, j], parts.index),
