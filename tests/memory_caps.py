@@ -17,7 +17,6 @@ import numpy as np
 from mixdist import KAMILA, KPrototypes, MixedMetric, OutlierDetector
 
 RESULT, REFUSED = 0, 3
-MMAP_THRESHOLD, ARENA_MAX = -3, -8
 
 
 def calls(n_rows):
@@ -70,6 +69,12 @@ def outcome(call, room):
     code = 1
     try:
         used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+        # First use up the address space that the allocator already holds.
+        malloc = ctypes.CDLL(None).malloc
+        malloc.restype = ctypes.c_void_p
+        resource.setrlimit(resource.RLIMIT_AS, (used, used + room))
+        while malloc(100_000):
+            pass
         resource.setrlimit(resource.RLIMIT_AS, (used + room,) * 2)
         signal.alarm(120)
         call()
@@ -84,7 +89,7 @@ def outcome(call, room):
 
 def sweep(call, steps):
     """Outcomes by megabytes of room, which doubles in `steps` steps until the call fits."""
-    outcomes, room = {}, 4.0
+    outcomes, room = {}, 2.0
     while RESULT not in outcomes.values() and room < 1e4:
         outcomes[round(room, 1)] = outcome(call, int(room * 1e6))
         room *= 2 ** (1 / steps)
@@ -93,9 +98,6 @@ def sweep(call, steps):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    # Else glibc serves the children from address space that it has already taken.
-    for option, value in ((MMAP_THRESHOLD, 65536), (ARENA_MAX, 1)):
-        ctypes.CDLL(None).mallopt(option, value)
     # Imported now, since a library cannot be loaded under the cap.
     __import__("scipy.sparse")
     failed = False
