@@ -110,7 +110,7 @@ def fuzz(folder, seed, rounds):
             path.write_bytes(mutated(chance.choice(originals), chance))
             try:
                 model = mixdist.load(path)
-            except ValueError as error:
+            except (ValueError, MemoryError) as error:
                 assert is_intended(error) and str(path) in str(error), error
                 continue
             loaded += 1

@@ -42,6 +42,12 @@ def load(path: Path) -> Any:
                 f"{os.fspath(path)!r} has format version {newer}, and this mixdist reads up to "
                 f"{archive.VERSION}; upgrade mixdist"
             ) from None
+        except MemoryError as error:
+            size = f"{os.fstat(file.fileno()).st_size / 1e6:,.1f} MB"
+            raise MemoryError(
+                f"opening {os.fspath(path)!r}, of {size}, takes more memory than is available; "
+                "a model that is saved without its rows is small"
+            ) from error
         # A damaged file can make any layer fail in its own way.
         except Exception as error:
             raise ValueError(

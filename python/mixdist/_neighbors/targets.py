@@ -33,7 +33,7 @@ def classes_of(y: Array) -> tuple[list[Array], Integers]:
     classes: list[Array] = []
     codes = np.empty(y.shape[::-1], np.int64)
     for output, target in enumerate(y.T):
-        first_seen, found = pd.factorize(target)
+        first_seen, found = pd.factorize(target, size_hint=16)
         if any(isinstance(c, (float, np.floating)) and not float(c).is_integer() for c in found):
             raise ValueError(
                 "Unknown label type: y is continuous, not a set of classes; use KNeighborsRegressor"
