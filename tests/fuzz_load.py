@@ -15,7 +15,7 @@ from pathlib import Path
 
 import mixdist
 from clear_errors import clear_errors_only, is_intended
-from saved_models import TABLE
+from saved_models import RAW, TABLE, uses
 
 ODD = [
     None,
@@ -84,18 +84,12 @@ def mutated(original, chance):
     return file.getvalue()
 
 
-def uses(model):
+def calls(model):
+    table = RAW if "promo" in getattr(model, "feature_names_in_", ()) else TABLE
+    yield from (use for _, use in uses(model, table))
     if isinstance(model, mixdist.MixedMetric):
-        yield from (
-            model.pairwise,
-            model.column_report,
-            model.transform,
-            lambda: model.index().kneighbors(TABLE),
-        )
-        yield lambda: model.transform(TABLE, n_components=2, projection="principal")
-    else:
-        yield lambda: model.predict(TABLE)
-        yield lambda: getattr(model, "predict_proba", getattr(model, "transform", None))(TABLE)
+        yield from (model.pairwise, model.column_report, lambda: model.index().kneighbors(table))
+        yield lambda: model.transform(table, n_components=2, projection="principal")
 
 
 def fuzz(folder, seed, rounds):
@@ -114,7 +108,7 @@ def fuzz(folder, seed, rounds):
                 assert is_intended(error) and str(path) in str(error), error
                 continue
             loaded += 1
-            for use in uses(model):
+            for use in calls(model):
                 with clear_errors_only():
                     use()
                     used += 1

@@ -1,9 +1,13 @@
 """Small models of each class. Run with a new folder, it writes the files of a format version."""
 
+import functools
+import inspect
 import json
 import sys
 from pathlib import Path
 
+import mixdist
+import numpy as np
 import pandas as pd
 from mixdist import KAMILA, KPrototypes, MixedMetric, WeightedKMeans
 
@@ -30,25 +34,71 @@ def models():
     }
 
 
+# As from a file: an id, money, dates and untidy spellings as text, and gaps.
+RAW = pd.DataFrame(
+    {
+        "customer_id": range(100, 160),
+        "spend": [f"${row * row * 1.25:,.2f}" if row % 11 else "?" for row in range(60)],
+        "joined": [f"{row % 28 + 1:02}.{row % 7 + 1:02}.2021" for row in range(60)],
+        "plan": ["Gold", "gold ", "Silver", "Basic", "Gold", None] * 10,
+        "size": pd.Categorical(list("ssmll") * 12, list("sml"), ordered=True),
+        "promo": [True, False, False] * 20,
+    }
+)
+
+
+def models_on_raw():
+    metric = MixedMetric(missing="expected", kinds={"promo": "asymmetric"}, n_bins=8).fit(RAW)
+    plain, y = MixedMetric(n_bins=8), RAW.index // 20
+    estimators = [
+        KPrototypes(2, metric=plain, random_state=0),
+        KAMILA(2, metric=plain, random_state=0),
+        mixdist.KMedoids(2, metric=metric, random_state=0),
+        mixdist.AgglomerativeClustering(metric=plain),
+        mixdist.HDBSCAN(metric=metric),
+        mixdist.MixedImputer(metric=metric),
+        mixdist.KNeighborsClassifier(metric=metric),
+        mixdist.KNeighborsRegressor(metric=metric),
+        mixdist.KNeighborsTransformer(2, metric=metric),
+        mixdist.OutlierDetector(metric=metric),
+    ]
+    kmeans = WeightedKMeans(2, random_state=0).fit(RAW[["customer_id"]])
+    return [metric, kmeans, *(estimator.fit(RAW, y) for estimator in estimators)]
+
+
+def uses(model, table):
+    """Every call by which a model answers, under its name."""
+    calls = ("predict", "predict_proba", "score_samples", "transform", "pairwise", "drift")
+    for name in calls:
+        if hasattr(model, name):
+            yield name, functools.partial(getattr(model, name), table)
+    if hasattr(model, "cut"):
+        yield "cut", functools.partial(model.cut, 3)
+
+
+def answers(model):
+    found = {name: use() for name, use in uses(model, RAW[8:13])}
+    dense = {name: got.toarray() if hasattr(got, "toarray") else got for name, got in found.items()}
+    return {
+        name: [
+            f"{cell:.5g}" if isinstance(cell, float) else str(cell)
+            for cell in np.ravel(got).tolist()
+        ]
+        for name, got in dense.items()
+    }
+
+
 def write(folder):
     folder.mkdir()
-    answers = {}
-    for name, model in models().items():
-        if name == "MixedMetric":
-            model.save(folder / f"{name}.mixdist", include_rows=True)
-            answers[name] = {
-                kind: model.transform(n_components=2, projection=kind)[0].tolist()
-                for kind in ("random", "principal")
-            }
-            answers[name]["distances"] = model.pairwise()[0].tolist()
-        else:
-            model.save(folder / f"{name}.mixdist")
-            answers[name] = {
-                "labels": model.labels_.tolist(),
-                "score": model.score(TABLE),
-                "spend": model.cluster_centers_["spend"].tolist(),
-            }
-    (folder / "answers.json").write_text(json.dumps(answers, indent=1) + "\n")
+    lines = []
+    for model in models_on_raw():
+        name, has_rows = (
+            type(model).__name__,
+            "include_rows" in inspect.signature(model.save).parameters,
+        )
+        model.save(folder / f"{name}.mixdist", **({"include_rows": True} if has_rows else {}))
+        lines.append(f"{json.dumps(name)}: {json.dumps(answers(model))}")
+    (folder / "answers.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from fuzz_load import fuzz
 from mixdist import KPrototypes, MixedMetric, NotFittedError, WeightedKMeans
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import B, assert_same, equal
-from saved_models import TABLE, models
+from saved_models import TABLE, answers, models
 
 SAVED = Path(__file__).parent / "data/saved"
 
@@ -51,6 +51,17 @@ def test_files_of_format_1_open_whole(name):
         assert model.predict(TABLE).tolist() == model.labels_.tolist() == expected["labels"]
         assert model.score(TABLE) == pytest.approx(expected["score"])
         assert model.cluster_centers_["spend"].tolist() == pytest.approx(expected["spend"])
+
+
+@pytest.mark.filterwarnings("ignore::mixdist.TableWarning")
+def test_files_of_format_2_open_whole():
+    expected = json.loads((SAVED / "v2/answers.json").read_text())
+    assert {name for name in mixdist.__all__ if hasattr(getattr(mixdist, name), "save")} == set(
+        expected
+    )
+    for name, own in expected.items():
+        model = mixdist.load(SAVED / f"v2/{name}.mixdist")
+        assert (type(model).__name__, answers(model)) == (name, own)
 
 
 @pytest.mark.parametrize("name", ["KPrototypes", "KAMILA", "WeightedKMeans"])
