@@ -6,23 +6,22 @@
 
 use fearless_simd::{f64x8, mask64x8, prelude::*, u64x8};
 
+use super::lanes::LANES;
 use super::strips::{self, STRIP, Strip};
 use crate::metric::{Metric, Rule, Term};
 
-/// The children of a node.
-pub const FAN_OUT: usize = 16;
-const VECTORS: usize = FAN_OUT / 8;
+const VECTORS: usize = LANES / 8;
 
 /// What one column holds under each child of a node.
 #[derive(Clone, Debug)]
 #[repr(C, align(64))]
 pub struct Extents {
-    low: [f64; FAN_OUT],
-    high: [f64; FAN_OUT],
+    pub low: [f64; LANES],
+    pub high: [f64; LANES],
     /// One bit per level code, modulo 64.
-    levels: [u64; FAN_OUT],
+    pub levels: [u64; LANES],
     /// One bit per child that has a missing cell.
-    gaps: u64,
+    pub gaps: u64,
     /// Whether some codes share a bit, so that the interval has something to add.
     aliased: bool,
 }
@@ -30,14 +29,14 @@ pub struct Extents {
 /// What one column holds under one child.
 #[derive(Clone, Copy, Debug)]
 pub struct Extent {
-    low: f64,
-    high: f64,
-    levels: u64,
-    gaps: bool,
+    pub low: f64,
+    pub high: f64,
+    pub levels: u64,
+    pub gaps: bool,
 }
 
 #[inline(always)]
-fn level_bit(code: f64) -> u64 {
+pub fn level_bit(code: f64) -> u64 {
     1 << (code as i32 & 63)
 }
 
@@ -56,9 +55,9 @@ impl Extent {
 
 impl Extents {
     pub const EMPTY: Self = Self {
-        low: [Extent::EMPTY.low; FAN_OUT],
-        high: [Extent::EMPTY.high; FAN_OUT],
-        levels: [0; FAN_OUT],
+        low: [Extent::EMPTY.low; LANES],
+        high: [Extent::EMPTY.high; LANES],
+        levels: [0; LANES],
         gaps: 0,
         aliased: false,
     };
@@ -69,7 +68,7 @@ impl Extents {
         self.levels[child] = extent.levels;
         self.gaps |= u64::from(extent.gaps) << child;
         // A gate may stand on any numbers, and fractions share a bit too.
-        self.aliased |= extent.high >= 64.0 || term.cost == f64::INFINITY;
+        self.aliased |= extent.high >= 64.0 || term.is_gate();
     }
 
     /// The extent of all children together.
@@ -119,13 +118,13 @@ impl Extents {
 }
 
 #[inline(always)]
-fn part<S: Simd>(simd: S, values: &[f64; FAN_OUT], vector: usize) -> f64x8<S> {
+fn part<S: Simd>(simd: S, values: &[f64; LANES], vector: usize) -> f64x8<S> {
     f64x8::load_array_ref(simd, &values.as_chunks().0[vector])
 }
 
 #[inline(always)]
-fn flatten<S: Simd>(vectors: [f64x8<S>; VECTORS]) -> [f64; FAN_OUT] {
-    let mut values = [0.0; FAN_OUT];
+fn flatten<S: Simd>(vectors: [f64x8<S>; VECTORS]) -> [f64; LANES] {
+    let mut values = [0.0; LANES];
     for (vector, values) in vectors.iter().zip(values.as_chunks_mut().0) {
         vector.store_array(values);
     }
@@ -139,7 +138,7 @@ pub fn plain_bounds<S: Simd>(
     metric: &Metric,
     query: &[f64],
     node: &[Extents],
-) -> [f64; FAN_OUT] {
+) -> [f64; LANES] {
     let mut costs = [f64x8::splat(simd, 0.0); VECTORS];
     let (terms, split) = (metric.terms(), metric.differences());
     for ((term, &value), extents) in terms[..split].iter().zip(query).zip(node) {
@@ -165,7 +164,7 @@ pub fn any_bounds<S: Simd>(
     metric: &Metric,
     query: &[f64],
     node: &[Extents],
-) -> [f64; FAN_OUT] {
+) -> [f64; LANES] {
     let zero = f64x8::splat(simd, 0.0);
     let (mut costs, mut weights) = ([zero; VECTORS], [zero; VECTORS]);
     for ((term, &value), extents) in metric.terms().iter().zip(query).zip(node) {
@@ -198,9 +197,9 @@ pub fn euclidean_bounds<S: Simd>(
     simd: S,
     query: &[f64],
     node: &[Extents],
-    centres: &[[f64; FAN_OUT]],
-    radii: &[f64; FAN_OUT],
-) -> [f64; FAN_OUT] {
+    centres: &[[f64; LANES]],
+    radii: &[f64; LANES],
+) -> [f64; LANES] {
     let zero = f64x8::splat(simd, 0.0);
     let (mut to_box, mut to_centre) = ([zero; VECTORS], [zero; VECTORS]);
     for ((&value, extents), centre) in query.iter().zip(node).zip(centres) {

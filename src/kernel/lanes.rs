@@ -1,46 +1,62 @@
 //! Choosing among the lanes of a few vectors. A set of lanes is a bit mask.
 
-use fearless_simd::{f64x8, prelude::*, u16x32};
+use fearless_simd::{f64x8, mask16x32, prelude::*, u16x32, u64x8};
+
+use super::Aligned;
+
+/// The most rows of a leaf, and the most children of a node.
+pub const LANES: usize = 32;
 
 /// One bit per child or row.
-pub type Lanes = u128;
+pub type Lanes = u32;
 
-/// A value by which up to 128 children or rows are ranked.
+/// The first `count` lanes.
+#[inline(always)]
+pub fn first(count: usize) -> Lanes {
+    ((1_u64 << count) - 1) as Lanes
+}
+
+/// Takes the lowest lane out of a set that has one.
+#[inline(always)]
+pub fn pop(lanes: &mut Lanes) -> usize {
+    let lane = lanes.trailing_zeros() as usize % LANES;
+    *lanes &= *lanes - 1;
+    lane
+}
+
+/// A value by which children or rows are ranked.
 pub trait Key: Copy + PartialOrd {
     /// The lanes that are at most `limit`.
-    fn at_most<S: Simd>(simd: S, keys: &[Self], limit: Self) -> Lanes;
+    fn at_most<S: Simd>(simd: S, keys: &[Self; LANES], limit: Self) -> Lanes;
 
     /// The first of the `live` lanes that holds their least key. There must be one, and no NaN.
-    fn least<S: Simd>(simd: S, keys: &[Self], live: Lanes) -> usize;
+    fn least<S: Simd>(simd: S, keys: &[Self; LANES], live: Lanes) -> usize;
 }
 
 macro_rules! rank_by {
     ($element:ty, $vector:ident, $lanes:literal) => {
         impl Key for $element {
             #[inline(always)]
-            fn at_most<S: Simd>(simd: S, keys: &[Self], limit: Self) -> Lanes {
+            fn at_most<S: Simd>(simd: S, keys: &[Self; LANES], limit: Self) -> Lanes {
                 let mut lanes = 0;
                 for (position, keys) in keys.as_chunks::<$lanes>().0.iter().enumerate() {
                     let within = $vector::load_array_ref(simd, keys).simd_le(limit);
-                    lanes |= Lanes::from(within.to_bitmask()) << (position * $lanes);
+                    lanes |= (within.to_bitmask() as Lanes) << (position * $lanes);
                 }
                 lanes
             }
 
             #[inline(always)]
-            fn least<S: Simd>(simd: S, keys: &[Self], live: Lanes) -> usize {
-                if live & (live - 1) == 0 {
-                    return live.trailing_zeros() as usize;
-                }
+            fn least<S: Simd>(simd: S, keys: &[Self; LANES], live: Lanes) -> usize {
                 let mut least = $vector::splat(simd, <$element>::MAX);
                 for (position, keys) in keys.as_chunks::<$lanes>().0.iter().enumerate() {
                     let live = <$vector<S> as SimdBase<S>>::Mask::from_bitmask(
                         simd,
-                        (live >> (position * $lanes)) as u64,
+                        u64::from(live >> (position * $lanes)),
                     );
                     least = live.select(least.min($vector::load_array_ref(simd, keys)), least);
                 }
-                (live & Self::at_most(simd, keys, least.reduce_min())).trailing_zeros() as usize
+                pop(&mut (live & Self::at_most(simd, keys, least.reduce_min())))
             }
         }
     };
@@ -48,3 +64,66 @@ macro_rules! rank_by {
 
 rank_by!(f64, f64x8, 8);
 rank_by!(u16, u16x32, 32);
+
+/// Lowers each of `least` to the key in its lane.
+#[inline(always)]
+pub fn lower<S: Simd>(simd: S, least: &mut [u16; LANES], keys: &[u16; LANES]) {
+    u16x32::load_array_ref(simd, least).min(u16x32::load_array_ref(simd, keys)).store_array(least);
+}
+
+/// The `count`-th least of the `live` keys, of which there must be that many.
+#[inline(always)]
+pub fn nth_least<S: Simd>(simd: S, keys: &[u16; LANES], live: Lanes, count: usize) -> u16 {
+    let (zero, live) = (u16x32::splat(simd, 0), mask16x32::from_bitmask(simd, live.into()));
+    let keys = live.select(u16x32::load_array_ref(simd, keys), !zero);
+    let mut below = [zero; 2];
+    for pair in std::hint::black_box(keys.to_array()).as_chunks::<2>().0 {
+        for (below, &key) in below.iter_mut().zip(pair) {
+            *below += keys.simd_gt(key).select(zero + 1, zero);
+        }
+    }
+    (below[0] + below[1]).simd_lt(count as u16).select(keys, zero).reduce_max()
+}
+
+/// Puts the `live` ones of `keys` in their places among some that ascend. The greatest drop out.
+#[inline(always)]
+pub fn merge<S: Simd>(
+    simd: S,
+    sorted: &mut [Aligned<u16, LANES>],
+    keys: &[u16; LANES],
+    live: Lanes,
+) {
+    // Each place takes the middle one of its key, the key before it and the new key.
+    if let [only] = sorted {
+        let (mut kept, mut live) = (u16x32::load_array_ref(simd, &only.0), live);
+        while live != 0 {
+            kept = kept.min(kept.shift_elements_right::<1>(0).max(keys[pop(&mut live)]));
+        }
+        return kept.store_array(&mut only.0);
+    }
+    let mut live = live;
+    while live != 0 {
+        let (key, mut before) = (keys[pop(&mut live)], u16x32::splat(simd, 0));
+        for part in &mut *sorted {
+            let kept = u16x32::load_array_ref(simd, &part.0);
+            kept.min(before.slide::<31>(kept).max(key)).store_array(&mut part.0);
+            before = kept;
+        }
+    }
+}
+
+/// Sorts distinct values. A few are placed by counting, which no branch can get wrong.
+#[inline(always)]
+pub fn sort<S: Simd>(simd: S, values: &mut [u64]) {
+    const FEW: usize = 16;
+    if values.len() > FEW {
+        return values.sort_unstable();
+    }
+    let mut copy = [u64::MAX; FEW];
+    copy[..values.len()].copy_from_slice(values);
+    let (low, high) = (u64x8::from_slice(simd, &copy[..8]), u64x8::from_slice(simd, &copy[8..]));
+    for &value in &copy[..values.len()] {
+        let below = low.simd_lt(value).to_bitmask() << 8 | high.simd_lt(value).to_bitmask();
+        values[below.count_ones() as usize] = value;
+    }
+}

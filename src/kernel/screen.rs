@@ -1,207 +1,279 @@
-//! A 16-bit lower bound on the cost of each row of a leaf, 32 rows to a vector.
+//! Lower bounds in 16 bits, on 32 rows or 32 boxes at a time.
 //!
-//! Costs are counted in whole steps. A number is stored as the floor of its position in steps,
-//! clamped to 16 bits: clamping only shrinks a difference, and flooring adds less than one step,
-//! which the threshold allows for. Mismatch costs are rounded down, codes that collide only hide
-//! a mismatch, and sums saturate. So no row within the limit is ever screened out, however far
-//! out the query lies. The survivors are confirmed by the definition.
+//! Costs are counted in whole steps. A leaf or a node is a run of [`Plane`]s, and a query is a
+//! few lists of [`Op`]s on them, so a column that cannot matter to a query costs it nothing.
+//! What the planes and the operations stand for is up to `tree::coding`.
 
-use fearless_simd::{prelude::*, u16x32};
+use fearless_simd::{f32x16, prelude::*, u16x32, u32x16};
 
 use super::Aligned;
-use super::lanes::{Key, Lanes};
-use crate::metric::{Metric, Rule};
+use super::lanes::{self, LANES, Lanes};
 
-/// The most rows of a leaf.
-pub const LEAF: usize = 128;
-const VECTORS: usize = LEAF / 32;
-const GAP: u16 = u16::MAX;
+/// One value for each row of a leaf, or for each child of a node.
+pub type Plane = Aligned<u16, LANES>;
 
-/// One column of one leaf.
-pub type Codes = Aligned<u16, LEAF>;
+/// The plane that the sums of costs of a leaf or a node start from.
+pub const COST_PLANE: usize = 0;
+/// The same for its sums of weights, if they differ from row to row.
+pub const WEIGHT_PLANE: usize = 1;
 
-/// One term in steps.
-#[derive(Clone, Copy, Debug)]
-struct Scale {
-    centre: f64,
-    steps_per_unit: f64,
-    mismatch: u16,
-    gap: u16,
-    two_gaps: u16,
-    /// The weight, times steps per unit of cost, that a gap takes from the denominator.
-    lost_to_gap: f64,
-    /// The same for two absences.
-    lost_to_absence: f64,
+/// One step of a test: a plane, a code to hold against it, and a second operand.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Op {
+    pub plane: u32,
+    pub code: u16,
+    pub with: u16,
 }
 
-/// The 16-bit form of a metric.
-#[derive(Debug)]
-pub struct Screen {
-    scales: Vec<Scale>,
-    differences: usize,
-    steps_per_cost: f64,
+/// The leaves under one node.
+pub struct Leaves<'a> {
+    pub planes: &'a [Plane],
+    /// Where in `planes` each child's begin.
+    pub starts: &'a [usize; LANES],
+    pub planes_each: usize,
+    /// Whether they have no gap and no asymmetric column.
+    pub plain: bool,
 }
 
-/// The 16-bit form of a query.
-#[derive(Debug, Default)]
-pub struct Probe {
-    codes: Vec<u16>,
-    /// Steps per unit of distance at the greatest denominator that the query allows.
-    steps_per_distance: f64,
+impl<'a> Leaves<'a> {
+    #[inline(always)]
+    pub fn get(&self, lane: usize) -> &'a [Plane] {
+        &self.planes[self.starts[lane]..][..self.planes_each]
+    }
 }
 
-impl Screen {
-    /// Scales by the cost of a far pair. Sums must reach past it, and each number must reach
-    /// across its column, which in a wide table is a small part of it: there steps can be finer.
-    pub fn new(metric: &Metric, centres: &[f64], typical_cost: f64) -> Self {
-        let typical_steps = (2048 * metric.terms().len()).clamp(16_384, 49_152) as f64;
-        let steps_per_cost = typical_steps / typical_cost.clamp(1e-100, 1e100);
-        let scales = metric.terms().iter().zip(centres).map(|(term, &centre)| Scale {
-            centre,
-            steps_per_unit: (term.cost * steps_per_cost).min(f64::MAX),
-            mismatch: match term.rule {
-                Rule::Difference | Rule::Caliper => 0,
-                Rule::Equality | Rule::Presence => (term.cost * steps_per_cost) as u16,
-            },
-            two_gaps: (term.two_gaps_cost * steps_per_cost) as u16,
-            gap: (term.gap_cost * steps_per_cost) as u16,
-            lost_to_gap: (term.weight - term.gap_weight) * steps_per_cost,
-            lost_to_absence: match term.rule {
-                Rule::Presence => term.weight * steps_per_cost,
-                Rule::Difference | Rule::Equality | Rule::Caliper => 0.0,
-            },
-        });
-        Self { scales: scales.collect(), differences: metric.differences(), steps_per_cost }
-    }
+/// A query's test of the rows of a leaf.
+///
+/// As |a − b| = a + b − 2·min(a, b), and the sums of all a and of all b are known beforehand, a
+/// number takes two instructions. Sums wrap, which can only lower them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RowTest<'a> {
+    /// Added to every sum of costs.
+    pub cost: u16,
+    /// Each takes off twice the lesser of the cell and `code`, which `with` repeats.
+    pub points: &'a [Op],
+    /// Each takes it off once.
+    pub ends: &'a [Op],
+    /// Each adds `with` where the cell is `code`.
+    pub matches: &'a [Op],
+    /// The same, but of no effect on rows without gaps.
+    pub gaps: &'a [Op],
+    /// Added to every sum of weights.
+    pub weight: u16,
+    /// Each adds `with` to that sum where the cell is `code`.
+    pub weights: &'a [Op],
+    /// Each admits only cells from `code` to `with`.
+    pub gates: &'a [Op],
+    /// The most steps that rounding adds to a sum of costs.
+    pub slack: u16,
+    /// The sum of weights at which a key is a sum of costs; `None` if all pairs have that one.
+    pub usual_weight: Option<f32>,
+}
 
-    /// The code of a cell of the term at `slot`.
-    #[inline(always)]
-    pub fn code(&self, slot: usize, cell: f64) -> u16 {
-        let scale = &self.scales[slot];
-        let code = match slot < self.differences {
-            true => ((cell - scale.centre) * scale.steps_per_unit + 32768.0) as u16,
-            false => cell as i32 as u16,
-        };
-        if cell.is_nan() { GAP } else { code.min(GAP - 1) }
-    }
+/// A query's test of the children of a node. An interval takes two planes: low, then high.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BoxTest<'a> {
+    /// Added to every sum.
+    pub cost: u16,
+    /// Each takes `with` off the first plane where the cell has no bit of `code`.
+    pub refunds: &'a [Op],
+    /// Each adds how far `code` lies outside the interval.
+    pub spans: &'a [Op],
+    /// The same, but at most `with` where a third plane marks gaps.
+    pub gappy_spans: &'a [Op],
+    /// Each adds `with` where the cell has no bit of `code`.
+    pub levels: [&'a [Op]; 2],
+    /// The first of a pair adds `with` where `code` is outside its interval, or where the cell of
+    /// the second has no bit of that one's `code`; but at most the second's `with` where a third
+    /// plane of the first marks gaps.
+    pub rare_levels: &'a [[Op; 2]],
+    /// Each admits only intervals that meet the one from `code` to `with`.
+    pub gates: &'a [Op],
+}
 
-    #[inline(always)]
-    pub fn prepare(&self, metric: &Metric, query: &[f64], probe: &mut Probe) {
-        probe.codes.clear();
-        let mut weight = 0.0;
-        for (slot, (term, &cell)) in metric.terms().iter().zip(query).enumerate() {
-            probe.codes.push(self.code(slot, cell));
-            weight += if cell.is_nan() { term.gap_weight } else { term.weight };
+#[inline(always)]
+fn load<S: Simd>(simd: S, planes: &[Plane], plane: usize) -> u16x32<S> {
+    u16x32::load_array_ref(simd, &planes[plane].0)
+}
+
+#[inline(always)]
+fn add_matches<S: Simd, const N: usize>(
+    simd: S,
+    ops: &[Op],
+    leaves: &[&[Plane]; N],
+    sums: &mut [u16x32<S>; N],
+) {
+    for op in ops {
+        for (sum, leaf) in sums.iter_mut().zip(leaves) {
+            let equal = load(simd, leaf, op.plane as usize).simd_eq(op.code);
+            *sum += equal.select(u16x32::splat(simd, op.with), u16x32::splat(simd, 0));
         }
-        probe.steps_per_distance = weight * self.steps_per_cost;
     }
+}
 
-    /// The most steps that a row within `limit` can show.
-    #[inline(always)]
-    pub fn threshold(&self, probe: &Probe, limit: f64) -> u16 {
-        // One step per floored number, and two for all rounding in `f64`.
-        (limit * probe.steps_per_distance + (self.differences + 2) as f64) as u16
-    }
-
-    /// Steps to the `rows` rows of a leaf, where neither side has a gap or an asymmetric column.
-    #[inline(always)]
-    pub fn plain_steps<S: Simd>(
-        &self,
-        simd: S,
-        probe: &Probe,
-        leaf: &[Codes],
-        rows: usize,
-    ) -> [u16; LEAF] {
-        match rows.div_ceil(32) {
-            ..=2 => self.plain_vectors::<S, 2>(simd, probe, leaf),
-            3 => self.plain_vectors::<S, 3>(simd, probe, leaf),
-            _ => self.plain_vectors::<S, VECTORS>(simd, probe, leaf),
+#[inline(always)]
+fn add_minima<S: Simd, const N: usize>(
+    simd: S,
+    ops: &[Op],
+    leaves: &[&[Plane]; N],
+    sums: &mut [u16x32<S>; N],
+) {
+    for op in ops {
+        // Spreading 32 bits over a vector takes no more than a load.
+        let code = u32x16::splat(simd, u32::from(op.with) << 16 | u32::from(op.code));
+        for (sum, leaf) in sums.iter_mut().zip(leaves) {
+            *sum += load(simd, leaf, op.plane as usize).min(code.bitcast::<u16x32<S>>());
         }
     }
+}
 
-    #[inline(always)]
-    fn plain_vectors<S: Simd, const USED: usize>(
-        &self,
-        simd: S,
-        probe: &Probe,
-        leaf: &[Codes],
-    ) -> [u16; LEAF] {
-        let split = self.differences;
-        let mut steps = [u16x32::splat(simd, 0); VECTORS];
-        for (&code, cells) in probe.codes[..split].iter().zip(leaf) {
-            for (sum, cell) in steps[..USED].iter_mut().zip(load(simd, cells)) {
-                *sum = sum.saturating_add(cell.max(code) - cell.min(code));
-            }
-        }
-        let levels = probe.codes[split..].iter().zip(&leaf[split..]);
-        for ((&code, cells), scale) in levels.zip(&self.scales[split..]) {
-            for (sum, cell) in steps[..USED].iter_mut().zip(load(simd, cells)) {
-                *sum = (cell.simd_eq(code)).select(*sum, sum.saturating_add(scale.mismatch));
-            }
-        }
-        flatten(steps)
-    }
-
-    /// Steps to the rows of any leaf, and the rows that can be within `limit`.
+impl RowTest<'_> {
+    /// A key for each row of `N` leaves: at most its distance, in the query's own unit.
     ///
-    /// A row that drops a weight w from the denominator is within the limit only if it would be
-    /// with the full denominator and a further cost of limit · w.
+    /// The leaves are `plain` if they have no gap and no asymmetric column.
     #[inline(always)]
-    pub fn any_steps<S: Simd>(
+    pub fn keys<S: Simd, const N: usize>(
         &self,
         simd: S,
-        probe: &Probe,
-        leaf: &[Codes],
-        limit: f64,
-    ) -> ([u16; LEAF], Lanes) {
+        leaves: &[&[Plane]; N],
+        plain: bool,
+    ) -> [Plane; N] {
+        let mut sums = [u16x32::splat(simd, 0); N];
+        add_minima(simd, self.points, leaves, &mut sums);
+        for sum in &mut sums {
+            *sum += *sum;
+        }
+        add_minima(simd, self.ends, leaves, &mut sums);
+        for (sum, leaf) in sums.iter_mut().zip(leaves) {
+            *sum = load(simd, leaf, COST_PLANE) + self.cost - *sum;
+        }
+        add_matches(simd, self.matches, leaves, &mut sums);
+        if !plain {
+            add_matches(simd, self.gaps, leaves, &mut sums);
+        }
+        for sum in &mut sums {
+            *sum = sum.saturating_sub(self.slack);
+        }
+        if !plain && let Some(usual) = self.usual_weight {
+            let mut weights = sums;
+            for (weight, leaf) in weights.iter_mut().zip(leaves) {
+                *weight = load(simd, leaf, WEIGHT_PLANE) + self.weight;
+            }
+            add_matches(simd, self.weights, leaves, &mut weights);
+            for (sum, weight) in sums.iter_mut().zip(weights) {
+                *sum = scaled(*sum, usual, weight);
+            }
+        }
+        let mut keys = [Aligned([0; LANES]); N];
+        for (keys, sum) in keys.iter_mut().zip(sums) {
+            sum.store_array(&mut keys.0);
+        }
+        keys
+    }
+
+    /// The keys of the first group of `N` among the `live` leaves that has one within `reach`,
+    /// with the group's lanes. The leaves that were tried are taken out of `live`.
+    #[inline(always)]
+    pub fn first_near<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        leaves: &Leaves,
+        live: &mut Lanes,
+        reach: u16,
+    ) -> Option<([usize; N], [Plane; N])> {
+        while live.count_ones() as usize >= N {
+            let (mut chosen, mut planes) = ([0; N], [&[][..]; N]);
+            for (lane, planes) in chosen.iter_mut().zip(&mut planes) {
+                *lane = lanes::pop(live);
+                *planes = leaves.get(*lane);
+            }
+            let keys = self.keys(simd, &planes, leaves.plain);
+            let mut least = u16x32::load_array_ref(simd, &keys[0].0);
+            for keys in &keys[1..] {
+                least = least.min(u16x32::load_array_ref(simd, &keys.0));
+            }
+            if least.simd_le(reach).any_true() {
+                return Some((chosen, keys));
+            }
+        }
+        None
+    }
+
+    /// The rows of a leaf that pass every gate.
+    #[inline(always)]
+    pub fn admitted<S: Simd>(&self, simd: S, leaf: &[Plane]) -> Lanes {
+        let mut lanes = Lanes::MAX;
+        for gate in self.gates {
+            let cells = load(simd, leaf, gate.plane as usize);
+            lanes &= (cells.simd_ge(gate.code) & cells.simd_le(gate.with)).to_bitmask() as Lanes;
+        }
+        lanes
+    }
+}
+
+/// `costs * usual / weights`, rounded down and saturated; the greatest key for 0 / 0.
+#[inline(always)]
+fn scaled<S: Simd>(costs: u16x32<S>, usual: f32, weights: u16x32<S>) -> u16x32<S> {
+    // Odd and even lanes come apart and together again without a shuffle.
+    let (costs, weights) = (costs.bitcast::<u32x16<S>>(), weights.bitcast::<u32x16<S>>());
+    let even = quotient(costs & 0xFFFF, usual, weights & 0xFFFF);
+    (even | (quotient(costs >> 16, usual, weights >> 16) << 16)).bitcast()
+}
+
+#[inline(always)]
+fn quotient<S: Simd>(costs: u32x16<S>, usual: f32, weights: u32x16<S>) -> u32x16<S> {
+    let (costs, weights): (f32x16<S>, f32x16<S>) =
+        (costs.cast_signed().to_float(), weights.cast_signed().to_float());
+    let keys = costs * usual / weights;
+    let keys = keys.simd_lt(65_535.0).select(keys, f32x16::splat(keys.simd, 65_535.0));
+    keys.to_int::<fearless_simd::i32x16<S>>().cast_unsigned()
+}
+
+impl BoxTest<'_> {
+    /// The least steps to each child of a node, and the children that pass every gate.
+    #[inline(always)]
+    pub fn bounds<S: Simd>(&self, simd: S, node: &[Plane]) -> (Plane, Lanes) {
         let zero = u16x32::splat(simd, 0);
-        let (mut steps, mut surcharges) = ([zero; VECTORS], [zero; VECTORS]);
-        let columns = probe.codes.iter().zip(leaf).zip(&self.scales);
-        for (slot, ((&code, cells), scale)) in columns.enumerate() {
-            if code == GAP {
-                for sum in &mut steps {
-                    *sum = sum.saturating_add(scale.two_gaps);
-                }
-                continue;
-            }
-            let for_gap = (limit * scale.lost_to_gap) as u16;
-            let sums = steps.iter_mut().zip(&mut surcharges);
-            for ((sum, surcharge), cell) in sums.zip(load(simd, cells)) {
-                let observed = match slot < self.differences {
-                    true => cell.max(code) - cell.min(code),
-                    false => cell.simd_eq(code).select(zero, zero + scale.mismatch),
-                };
-                let gap = cell.simd_eq(GAP);
-                *sum = sum.saturating_add(gap.select(zero + scale.gap, observed));
-                *surcharge = gap.select(surcharge.saturating_add(for_gap), *surcharge);
-                if scale.lost_to_absence > 0.0 && code == 0 {
-                    let charged = surcharge.saturating_add((limit * scale.lost_to_absence) as u16);
-                    *surcharge = cell.simd_eq(0).select(charged, *surcharge);
-                }
+        let mut sum = load(simd, node, COST_PLANE);
+        for op in self.refunds {
+            sum = sum.saturating_sub(lacks(simd, node, op).select(zero + op.with, zero));
+        }
+        sum = sum.saturating_add(self.cost);
+        for op in self.spans {
+            sum = sum.saturating_add(outside(simd, node, op));
+        }
+        for op in self.gappy_spans {
+            let most = !load(simd, node, op.plane as usize + 2) | op.with;
+            sum = sum.saturating_add(outside(simd, node, op).min(most));
+        }
+        for ops in self.levels {
+            for op in ops {
+                sum = sum.saturating_add(lacks(simd, node, op).select(zero + op.with, zero));
             }
         }
-        for (surcharge, sum) in surcharges.iter_mut().zip(steps) {
-            *surcharge = surcharge.saturating_add(sum);
+        for [interval, bits] in self.rare_levels {
+            let most = !load(simd, node, interval.plane as usize + 2) | bits.with;
+            let absent = lacks(simd, node, bits) | outside(simd, node, interval).simd_gt(0);
+            sum = sum.saturating_add(absent.select(most.min(interval.with), zero));
         }
-        let live = u16::at_most(simd, &flatten(surcharges), self.threshold(probe, limit));
-        (flatten(steps), live)
+        let mut lanes = Lanes::MAX;
+        for gate in self.gates {
+            let low = load(simd, node, gate.plane as usize);
+            let high = load(simd, node, gate.plane as usize + 1);
+            lanes &= (low.simd_le(gate.with) & high.simd_ge(gate.code)).to_bitmask() as Lanes;
+        }
+        (Aligned(sum.to_array()), lanes)
     }
 }
 
 #[inline(always)]
-fn load<S: Simd>(simd: S, codes: &Codes) -> [u16x32<S>; VECTORS] {
-    let mut vectors = [u16x32::splat(simd, 0); VECTORS];
-    for (vector, codes) in vectors.iter_mut().zip(codes.0.as_chunks().0) {
-        *vector = u16x32::load_array_ref(simd, codes);
-    }
-    vectors
+fn outside<S: Simd>(simd: S, node: &[Plane], op: &Op) -> u16x32<S> {
+    let ends = &node[op.plane as usize..][..2];
+    let code = u16x32::splat(simd, op.code);
+    load(simd, ends, 0).saturating_sub(code) | code.saturating_sub(load(simd, ends, 1))
 }
 
 #[inline(always)]
-fn flatten<S: Simd>(vectors: [u16x32<S>; VECTORS]) -> [u16; LEAF] {
-    let mut steps = [0; LEAF];
-    for (vector, steps) in vectors.iter().zip(steps.as_chunks_mut().0) {
-        vector.store_array(steps);
-    }
-    steps
+fn lacks<S: Simd>(simd: S, node: &[Plane], op: &Op) -> fearless_simd::mask16x32<S> {
+    (load(simd, node, op.plane as usize) & op.code).simd_eq(0)
 }

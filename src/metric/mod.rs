@@ -258,17 +258,22 @@ impl Metric {
         costs / self.denominator(weights)
     }
 
-    /// [`Self::distance`] for two rows that are both [plain](Self::is_plain).
+    /// [`Self::distance`] from one row to each of `N`, all of them [plain](Self::is_plain).
     #[inline(always)]
-    pub(crate) fn plain_distance(&self, a: &[f64], b: &[f64]) -> f64 {
-        let split = self.differences;
-        let mut costs = 0.0;
-        for ((term, &a), &b) in self.terms[..split].iter().zip(a).zip(b) {
-            costs += term.difference(a, b);
+    pub(crate) fn plain_distances<const N: usize>(&self, a: &[f64], rows: [&[f64]; N]) -> [f64; N] {
+        let (width, mut costs) = (self.terms.len(), [0.0; N]);
+        let (a, rows) = (&a[..width], rows.map(|row| &row[..width]));
+        let split = self.differences.min(width);
+        for slot in 0..split {
+            for (cost, row) in costs.iter_mut().zip(rows) {
+                *cost += self.terms[slot].difference(a[slot], row[slot]);
+            }
         }
-        for ((term, &a), &b) in self.terms[split..].iter().zip(&a[split..]).zip(&b[split..]) {
-            costs += term.mismatch(a, b);
+        for slot in split..width {
+            for (cost, row) in costs.iter_mut().zip(rows) {
+                *cost += self.terms[slot].mismatch(a[slot], row[slot]);
+            }
         }
-        costs / self.total_weight
+        costs.map(|cost| cost / self.total_weight)
     }
 }

@@ -105,6 +105,12 @@ impl Term {
         }
     }
 
+    /// Whether it was made by [`Self::gate`].
+    #[inline(always)]
+    pub fn is_gate(&self) -> bool {
+        self.cost == f64::INFINITY
+    }
+
     /// Whether the term drops out of a pair in which both cells are this one.
     #[inline(always)]
     pub fn is_absence(&self, cell: f64) -> bool {

@@ -3,7 +3,8 @@
 use ndarray::{Array2, ArrayViewMut2};
 
 use crate::error::require;
-use crate::tree::{BATCH, Collector, Finder, Nearest, Queries, Work};
+use crate::kernel::prefetch;
+use crate::tree::{BATCH, Collector, Finder, Hit, NO_ROW, Nearest, Queries, Work};
 use crate::{Error, Result, Runtime, memory};
 
 /// What is asked about each query.
@@ -148,30 +149,48 @@ impl Question for KNearest<'_> {
         let mut lines =
             in_order(&order, self.distances.chunks_mut(k).zip(self.indices.chunks_mut(k)));
         runtime.expect(order.len());
+        // A query's own row is dropped afterwards, so that equal queries can share one search.
+        let wanted = k + usize::from(queries.own);
+        let alike = |&a: &u32, &b: &u32| {
+            finder.are_alike(queries.table, a, b) && ceiling(ceilings, a) == ceiling(ceilings, b)
+        };
         let work =
             runtime.map(order.chunks(size).zip(lines.chunks_mut(size)), |(rows, lines)| {
+                let runs: Vec<&[u32]> = rows.chunk_by(alike).collect();
                 let mut collectors: Vec<_> =
-                    (0..rows.len().min(BATCH)).map(|_| Nearest::new(k)).collect();
-                let batches = rows.chunks(BATCH).zip(lines.chunks_mut(BATCH));
-                let batches = batches.map(|(batch, lines)| {
+                    (0..runs.len().min(BATCH)).map(|_| Nearest::new(wanted)).collect();
+                let mut lines = lines.iter_mut();
+                let batches = runs.chunks(BATCH).map(|runs| {
+                    let batch: Vec<u32> = runs.iter().map(|run| run[0]).collect();
                     let collectors = &mut collectors[..batch.len()];
-                    for (collector, &row) in collectors.iter_mut().zip(batch) {
-                        collector.restart(queries.excluded(row), ceiling(ceilings, row));
+                    for (collector, &row) in collectors.iter_mut().zip(&batch) {
+                        collector.restart(NO_ROW, ceiling(ceilings, row));
                     }
-                    let work = finder.find(queries.table, batch, collectors, runtime)?;
-                    for (collector, (distances, indices)) in collectors.iter_mut().zip(lines) {
-                        let mut hits = collector.sorted().iter();
-                        for (distance, index) in distances.iter_mut().zip(indices.iter_mut()) {
-                            let found = hits.next().map(|hit| (hit.distance, hit.row.into()));
-                            (*distance, *index) = found.unwrap_or((f64::INFINITY, -1));
+                    let work = finder.find(queries.table, &batch, collectors, runtime)?;
+                    for (distances, indices) in lines.as_slice().iter().take(BATCH) {
+                        prefetch(&distances[..k.min(16)]);
+                        prefetch(&indices[..k.min(16)]);
+                    }
+                    for (collector, run) in collectors.iter_mut().zip(runs) {
+                        let hits = collector.sorted();
+                        for (&row, (distances, indices)) in run.iter().zip(&mut lines) {
+                            write_line(hits, queries.excluded(row), distances, indices);
                         }
                     }
-                    runtime.advance(batch.len());
+                    runtime.advance(runs.iter().map(|run| run.len()).sum());
                     Ok(work)
                 });
                 batches.sum::<Result<Work>>()
             })?;
         Ok(work.into_iter().sum())
+    }
+}
+
+fn write_line(hits: &[Hit], excluded: u32, distances: &mut [f64], indices: &mut [i64]) {
+    let mut hits = hits.iter().filter(|hit| hit.row != excluded);
+    for (distance, index) in distances.iter_mut().zip(indices) {
+        let found = hits.next().map(|hit| (hit.distance, hit.row.into()));
+        (*distance, *index) = found.unwrap_or((f64::INFINITY, -1));
     }
 }
 

@@ -5,19 +5,17 @@ use ndarray::ArrayViewMut2;
 use super::answer::{KNearest, Neighbors, Question};
 use super::radius::{Radius, Ragged};
 use crate::error::require;
-use crate::kernel::boxes::{FAN_OUT, euclidean_bounds, squared_distances};
-use crate::kernel::lanes::{Key, Lanes};
-use crate::kernel::screen::LEAF;
-use crate::kernel::strips::{STRIP, Strip};
-use crate::kernel::{Aligned, Simd};
+use crate::kernel::boxes::{euclidean_bounds, squared_distances};
+use crate::kernel::lanes::{LANES, Lanes};
+use crate::kernel::strips::Strip;
+use crate::kernel::{Aligned, Simd, dispatch};
 use crate::tree::body::{Body, LEAVES_PER_TASK};
-use crate::tree::traversal::{Geometry, Query, Traversal};
-use crate::tree::{Part, Queries, Work};
-use crate::{Column, Kind, Metric, Missing, Result, Runtime, Table};
+use crate::tree::walk::{self, View};
+use crate::tree::{Collector, Finder, Part, Queries, TRIAL_QUERIES, Work};
+use crate::{Column, Kind, Metric, Missing, Result, Runtime, Table, memory};
 
 /// Squares of larger coordinates could overflow.
 const MAX_COORDINATE: f64 = 1e150;
-const STRIPS_PER_LEAF: usize = LEAF / STRIP;
 
 /// A node of a [`BallTree`].
 #[derive(Clone, Debug)]
@@ -47,11 +45,11 @@ pub struct Ball {
 #[derive(Debug)]
 pub struct BallTree {
     body: Body,
-    /// By leaf, then strip, then dimension.
+    /// By leaf, then dimension.
     strips: Vec<Strip>,
     /// By node, then dimension.
-    centres: Vec<[f64; FAN_OUT]>,
-    radii: Vec<[f64; FAN_OUT]>,
+    centres: Vec<[f64; LANES]>,
+    radii: Vec<[f64; LANES]>,
 }
 
 fn require_coordinates(points: Table) -> Result<()> {
@@ -103,16 +101,15 @@ impl BallTree {
         let axes = Metric::new(vec![axis; dimensions], Missing::Skip)?;
         let body = Body::new(&axes, points, (0..points.rows() as u32).collect(), runtime)?;
 
-        let (leaves, per_leaf) = (&body.shape.leaves, STRIPS_PER_LEAF * dimensions);
-        let mut strips = vec![Aligned([0.0; STRIP]); leaves.len() * per_leaf];
+        let leaves = &body.shape.leaves;
+        let mut strips = memory::filled(Aligned([0.0; LANES]), leaves.len() * dimensions)?;
         let tasks =
-            leaves.chunks(LEAVES_PER_TASK).zip(strips.chunks_mut(LEAVES_PER_TASK * per_leaf));
+            leaves.chunks(LEAVES_PER_TASK).zip(strips.chunks_mut(LEAVES_PER_TASK * dimensions));
         runtime.for_each(tasks, |(leaves, strips)| {
-            for (leaf, strips) in leaves.iter().zip(strips.chunks_mut(per_leaf)) {
+            for (leaf, strips) in leaves.iter().zip(strips.chunks_mut(dimensions)) {
                 for (lane, point) in body.cells_of(leaf).chunks_exact(dimensions).enumerate() {
-                    for (strip, &value) in strips[lane / STRIP * dimensions..].iter_mut().zip(point)
-                    {
-                        strip.0[lane % STRIP] = value;
+                    for (strip, &value) in strips.iter_mut().zip(point) {
+                        strip.0[lane] = value;
                     }
                 }
             }
@@ -120,10 +117,10 @@ impl BallTree {
         })?;
 
         let nodes = &body.shape.nodes;
-        let mut centres = vec![[0.0; FAN_OUT]; nodes.len() * dimensions];
+        let mut centres = vec![[0.0; LANES]; nodes.len() * dimensions];
         let radii =
             runtime.map(nodes.iter().zip(centres.chunks_mut(dimensions)), |(node, centres)| {
-                let mut radii = [0.0; FAN_OUT];
+                let mut radii = [0.0; LANES];
                 for (lane, child) in node.children().iter().enumerate() {
                     let ball = enclose(body.cells_of(child), dimensions, 0);
                     radii[lane] = ball.radius;
@@ -165,9 +162,18 @@ impl BallTree {
         require!(found == needed, "a point has {found} coordinates, but the tree has {needed}");
         require_coordinates(points)?;
         let queries = Queries::new(points);
-        let traversal =
-            Traversal::best_for(self, queries, |row| question.collector(queries, row), runtime)?;
-        question.answer(&traversal, queries, runtime)
+        // A few queries walk, and all sweep unless that pruned enough.
+        let walker = Traversal { tree: self, sweeps: false };
+        let trials = TRIAL_QUERIES.min(points.rows() / 16);
+        let trial = |step: usize| {
+            let row = (step * points.rows() / trials) as u32;
+            walker.find(points, &[row], &mut [question.collector(queries, row)], runtime)
+        };
+        let work: Work = (0..trials).map(trial).sum::<Result<_>>()?;
+        // In units of one leaf of a sweep, which finds its leaves in the cache.
+        let sweeps =
+            2 * work.leaves + 5 * work.nodes > trials * (self.body.shape.leaves.len() + 256);
+        question.answer(&Traversal { sweeps, ..walker }, queries, runtime)
     }
 
     /// The nodes down to `max_depth`, each before its children.
@@ -191,50 +197,95 @@ impl BallTree {
     }
 }
 
-impl Geometry for BallTree {
-    type Probe = ();
+/// The tree as one point sees it.
+struct Sight<'a> {
+    tree: &'a BallTree,
+    point: &'a [f64],
+}
+
+impl View for Sight<'_> {
     type Key = f64;
 
     #[inline(always)]
     fn body(&self) -> &Body {
-        &self.body
-    }
-
-    fn prepare(&self, _: &[f64], (): &mut ()) {}
-
-    #[inline(always)]
-    fn bounds<S: Simd>(&self, simd: S, query: &Query<()>, node: usize) -> [f64; FAN_OUT] {
-        let centres = &self.centres[node * self.body.width()..];
-        euclidean_bounds(simd, query.cells, self.body.extents_of(node), centres, &self.radii[node])
+        &self.tree.body
     }
 
     #[inline(always)]
-    fn screen<S: Simd>(
-        &self,
-        simd: S,
-        query: &Query<()>,
-        leaf: usize,
-        rows: usize,
-        limit: f64,
-    ) -> ([f64; LEAF], Lanes) {
-        let mut squares = [0.0; LEAF];
-        for (strip, squares) in
-            squares.as_chunks_mut().0.iter_mut().enumerate().take(rows.div_ceil(STRIP))
-        {
-            let first = (leaf * STRIPS_PER_LEAF + strip) * self.body.width();
-            *squares = squared_distances(simd, query.cells, &self.strips[first..]);
-        }
-        (squares, f64::at_most(simd, &squares, self.threshold(&(), limit)))
+    fn bounds<S: Simd>(&self, simd: S, node: usize) -> [f64; LANES] {
+        let BallTree { body, centres, radii, .. } = self.tree;
+        let centres = &centres[node * body.width()..];
+        euclidean_bounds(simd, self.point, body.extents_of(node), centres, &radii[node])
     }
 
     #[inline(always)]
-    fn threshold(&self, (): &(), limit: f64) -> f64 {
+    fn keys<S: Simd>(&self, simd: S, leaf: &Part) -> ([f64; LANES], Lanes) {
+        let strip = &self.tree.strips[leaf.number as usize * self.point.len()..];
+        (squared_distances(simd, self.point, strip), Lanes::MAX)
+    }
+
+    #[inline(always)]
+    fn threshold(&self, limit: f64) -> f64 {
         // Several squares share one rounded root.
         (limit * limit * (1.0 + 8.0 * f64::EPSILON) + f64::MIN_POSITIVE).min(f64::MAX)
     }
 
     #[inline(always)]
-    fn distance(&self, _: &Query<()>, _: usize, square: f64, _: &[f64]) -> f64 {
+    fn distance(&self, _: usize, square: f64) -> f64 {
         square.sqrt()
+    }
+}
+
+/// Searches a [`BallTree`].
+struct Traversal<'a> {
+    tree: &'a BallTree,
+    /// Pass over all leaves instead of walking: faster where the bounds prune little.
+    sweeps: bool,
+}
+
+impl Traversal<'_> {
+    fn sights<'a>(&'a self, cells: &'a [f64]) -> impl Iterator<Item = Sight<'a>> {
+        cells.chunks_exact(self.tree.body.width()).map(|point| Sight { tree: self.tree, point })
+    }
+}
+
+fn home(sight: Sight, runtime: &Runtime) -> u32 {
+    dispatch!(runtime.level(), simd => walk::home(simd, &sight).number)
+}
+
+impl Finder for Traversal<'_> {
+    fn rows(&self) -> usize {
+        self.tree.body.shape.order.len()
+    }
+
+    fn order(&self, queries: Queries, runtime: &Runtime) -> Result<Vec<u32>> {
+        let homes = |cells: &[f64]| self.sights(cells).map(|sight| home(sight, runtime)).collect();
+        walk::by_home(&self.tree.body, queries, homes, runtime)
+    }
+
+    fn find<C: Collector>(
+        &self,
+        queries: Table,
+        batch: &[u32],
+        collectors: &mut [C],
+        runtime: &Runtime,
+    ) -> Result<Work> {
+        let (cells, mut work) = (self.tree.body.metric.gather(queries, batch), Work::default());
+        if !self.sweeps {
+            let searches = self.sights(&cells).zip(collectors);
+            return walk::walk_each::<Sight, C>(searches, &mut work, runtime).map(|()| work);
+        }
+        // Starting among the batch's own neighbours tightens the limits early.
+        let first = self.sights(&cells).next().map_or(0, |sight| home(sight, runtime));
+        let (before, after) = self.tree.body.shape.leaves.split_at(first as usize);
+        for leaves in after.chunks(LEAVES_PER_TASK).chain(before.rchunks(LEAVES_PER_TASK)) {
+            runtime.check()?;
+            dispatch!(runtime.level(), simd => for leaf in leaves {
+                for (sight, collector) in self.sights(&cells).zip(&mut *collectors) {
+                    walk::visit(simd, &sight, leaf, 0.0, collector, &mut work);
+                }
+            });
+        }
+        Ok(work)
     }
 }

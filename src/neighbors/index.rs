@@ -9,8 +9,7 @@ use super::answer::{Custom, KNearest, Neighbors, Question};
 use super::radius::{Radius, Ragged};
 use super::scan::Scan;
 use crate::error::require;
-use crate::tree::traversal::Traversal;
-use crate::tree::{Collector, GowerTree, Queries, Work};
+use crate::tree::{Collector, GowerTree, Queries, Stage, Work};
 use crate::{Metric, Result, Runtime, Table, memory};
 
 /// Building a tree takes about as long as scanning for this many queries.
@@ -23,10 +22,12 @@ pub enum Strategy {
     Auto,
     /// Compute every distance.
     Scan,
-    /// Walk the tree, pruning by its bounds.
+    /// Use the tree, however few the queries.
+    Tree,
+    /// Use the tree, but make no guess at a query's limit.
+    Sift,
+    /// Use only the tree's exact bounds.
     Walk,
-    /// Screen every leaf of the tree.
-    Sweep,
 }
 
 /// Exact search among the rows of a table.
@@ -192,13 +193,11 @@ impl<'a> Index<'a> {
             let scan = Scan { metric, reference, eligible: self.eligible() };
             return question.answer(&scan, queries, runtime);
         }
-        let tree = self.tree(runtime)?;
-        let traversal = match self.strategy {
-            Strategy::Auto => {
-                Traversal::best_for(tree, queries, |row| question.collector(queries, row), runtime)?
-            }
-            forced => Traversal { tree, sweep: forced == Strategy::Sweep },
+        let first = match self.strategy {
+            Strategy::Auto | Strategy::Scan | Strategy::Tree => Stage::Guess,
+            Strategy::Sift => Stage::Sift,
+            Strategy::Walk => Stage::Walk,
         };
-        question.answer(&traversal, queries, runtime)
+        question.answer(&self.tree(runtime)?.finder(queries, first)?, queries, runtime)
     }
 }

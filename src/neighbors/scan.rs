@@ -37,16 +37,17 @@ impl Finder for Scan<'_> {
             runtime.check()?;
             distances[rows.len()..].fill(f64::NAN);
             dispatch!(runtime.level(), simd => {
-                tile.fill(self.reference, rows.clone());
-                let queries = cells.chunks_exact(metric.terms().len());
-                for (query, collector) in queries.zip(&mut *collectors) {
-                    tile.distances(simd, query, &mut distances[..rows.len()]);
-                    for (position, strip) in distances.as_chunks::<STRIP>().0.iter().enumerate() {
-                        let live = f64::at_most(simd, strip, collector.limit().distance);
-                        self.offer(strip, live, rows.start + position * STRIP, collector);
-                    }
-                }
-            });
+                           tile.fill(self.reference, rows.clone());
+                           let queries = cells.chunks_exact(metric.terms().len());
+                           for (query, collector) in queries.zip(&mut *collectors) {
+                               tile.distances(simd, query, &mut distances[..rows.len()]);
+                               for (position, strip) in distances.as_chunks::<STRIP>().0.iter().enumerate() {
+                                   let first = rows.start + position * STRIP;
+            let limit = collector.limit().greatest_from(first as u32);
+            self.offer(strip, f64::at_most(simd, strip, limit), first, collector);
+                               }
+                           }
+                       });
         }
         Ok(Work { distances: batch.len() * self.rows(), ..Work::default() })
     }

@@ -98,7 +98,8 @@ impl Searcher {
             "auto" => Strategy::Auto,
             "scan" => Strategy::Scan,
             "walk" => Strategy::Walk,
-            "sweep" => Strategy::Sweep,
+            "tree" => Strategy::Tree,
+            "sift" => Strategy::Sift,
             other => return unknown("strategy", other),
         };
         let ceilings = ceilings.as_ref().map(|ceilings| ceilings.as_slice()).transpose()?;

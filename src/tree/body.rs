@@ -2,11 +2,11 @@
 
 use super::shape::{Part, Shape};
 use crate::kernel::boxes::{Extent, Extents};
-use crate::kernel::screen::LEAF;
+use crate::kernel::lanes::LANES;
 use crate::{Metric, Result, Runtime, Table, memory};
 
 /// Leaves per task of the build.
-pub const LEAVES_PER_TASK: usize = 64;
+pub const LEAVES_PER_TASK: usize = 128;
 
 /// The rows of a tree, with the extent of every child in every column.
 #[derive(Debug)]
@@ -26,8 +26,8 @@ impl Body {
         let bytes = rows.len() as f64 * (16.0 * width as f64 + 16.0);
         memory::ensure(bytes, "the index", "search the table in parts")?;
         let shape = Shape::new(metric.terms(), table, rows, runtime)?;
-        let mut cells = vec![0.0; shape.order.len() * width];
-        let block = LEAVES_PER_TASK * LEAF;
+        let mut cells = memory::zeroed(shape.order.len() * width)?;
+        let block = LEAVES_PER_TASK * LANES;
         let blocks = cells.chunks_mut(block * width).zip(shape.order.chunks(block));
         runtime.for_each(blocks, |(cells, rows)| {
             metric.gather_into(table, rows, cells);
@@ -41,8 +41,8 @@ impl Body {
     fn measure(&self, runtime: &Runtime) -> Result<Vec<Extents>> {
         let (terms, nodes) = (self.metric.terms(), &self.shape.nodes);
         let width = terms.len();
-        let mut extents = vec![Extents::EMPTY; nodes.len() * width];
-        let tasks = nodes.chunks(8).zip(extents.chunks_mut(8 * width));
+        let mut extents = memory::filled(Extents::EMPTY, nodes.len() * width)?;
+        let tasks = nodes.chunks(4).zip(extents.chunks_mut(4 * width));
         runtime.for_each(tasks, |(nodes, extents)| {
             let mut found = vec![Extent::EMPTY; width];
             for (node, extents) in nodes.iter().zip(extents.chunks_mut(width)) {
@@ -76,6 +76,12 @@ impl Body {
 
     pub fn cells(&self) -> &[f64] {
         &self.cells
+    }
+
+    /// The cells of the row at a position.
+    #[inline(always)]
+    pub fn row(&self, position: usize) -> &[f64] {
+        &self.cells[position * self.width()..][..self.width()]
     }
 
     #[inline(always)]

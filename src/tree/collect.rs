@@ -26,6 +26,12 @@ impl Hit {
         self.key() < other.key()
     }
 
+    /// The greatest distance at which `first_row` or a later row precedes this hit.
+    #[inline(always)]
+    pub fn greatest_from(self, first_row: u32) -> f64 {
+        if first_row < self.row { self.distance } else { self.distance.next_down() }
+    }
+
     /// The limit that admits every finite distance up to `distance`, inclusive.
     pub fn limit(distance: f64) -> Self {
         Self { distance: distance.abs().min(f64::MAX), row: NO_ROW }
@@ -47,6 +53,15 @@ pub trait Collector {
     #[inline(always)]
     fn tightens(&self) -> bool {
         true
+    }
+
+    /// About how many of the nearest rows will settle the limit, if that is known.
+    ///
+    /// A search can then put off exact distances until it has found those rows. If they do not
+    /// settle the limit after all, it takes about twice as long.
+    #[inline(always)]
+    fn expects(&self) -> Option<usize> {
+        None
     }
 
     /// Whether no row of a node or leaf is wanted.
@@ -101,6 +116,11 @@ impl Collector for Nearest {
     #[inline(always)]
     fn tightens(&self) -> bool {
         self.k <= KEPT_IN_ORDER
+    }
+
+    #[inline(always)]
+    fn expects(&self) -> Option<usize> {
+        Some(self.k + usize::from(self.excluded != NO_ROW))
     }
 
     #[inline(always)]

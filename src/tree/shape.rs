@@ -1,26 +1,28 @@
 //! Decides the shape of a tree: which rows go under which node.
 //!
-//! A node is made by halving its largest part until it has 16. Each cut is on the column with
-//! the greatest weighted spread in a sample. Equal values stay together, missing cells go down a
-//! branch of their own, and rows keep their order, so the first row of a part is its lowest.
+//! A node is made by halving its largest part until it has 32. Each cut is on the column that
+//! sets the halves of a sample furthest apart. Equal values stay together until the last few cuts,
+//! missing cells go down a branch of their own, and rows keep their order, so the first row of a
+//! part is its lowest.
 
 use std::ops::Range;
 
-use super::cuts::{self, Cut};
-use crate::kernel::boxes::FAN_OUT;
-use crate::kernel::screen::LEAF;
+use super::cuts::{Cut, Sample};
+use crate::kernel::lanes::{LANES, Lanes};
 use crate::metric::Term;
 use crate::table::evenly;
 use crate::{Result, Runtime, Table};
 
 const SAMPLE: usize = 64;
+/// Up to this many rows are cut so as to fill as few leaves as they can.
+const PACKED_ROWS: usize = 8 * LANES;
 const ROWS_PER_TASK: usize = 8192;
 /// How many parts of the next size down a node takes on average, as cuts are uneven.
-const USUAL_FAN_OUT: usize = 12;
+const USUAL_CHILDREN: usize = 22;
 /// Columns that peel off a few rows at a time could make a tree arbitrarily deep.
 const MAX_DEPTH: usize = 24;
 
-/// A child of a node: a leaf if it has at most [`LEAF`] rows, else a node.
+/// A child of a node: a leaf if it has at most [`LANES`] rows, else a node.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Part {
     /// Its number among the leaves or the nodes.
@@ -36,7 +38,7 @@ pub struct Part {
 impl Part {
     #[inline(always)]
     pub fn is_leaf(&self) -> bool {
-        self.len as usize <= LEAF
+        self.len as usize <= LANES
     }
 
     /// Its positions in [`Shape::order`].
@@ -49,14 +51,21 @@ impl Part {
 /// Children in the order of their first rows.
 #[derive(Debug, Default)]
 pub struct Node {
-    slots: [Part; FAN_OUT],
+    slots: [Part; LANES],
     count: usize,
+    leaves: Lanes,
 }
 
 impl Node {
     #[inline(always)]
     pub fn children(&self) -> &[Part] {
         &self.slots[..self.count]
+    }
+
+    /// The children that are leaves.
+    #[inline(always)]
+    pub fn leaves(&self) -> Lanes {
+        self.leaves
     }
 }
 
@@ -88,7 +97,13 @@ impl Shape {
             let rows: usize = level.iter().map(Range::len).sum();
             let per_task = (ROWS_PER_TASK * level.len() / rows.max(1)).max(1);
             let made = runtime.map(pieces.chunks_mut(per_task), |pieces| {
-                let mut splitter = Splitter { terms, table, spare: Vec::new(), sample: Vec::new() };
+                let mut splitter = Splitter {
+                    terms,
+                    table,
+                    spare: Vec::new(),
+                    sample: Sample::new(terms, runtime.level()),
+                    ranked: Vec::new(),
+                };
                 let nodes =
                     pieces.iter_mut().map(|(start, rows)| splitter.node(*start, rows, runtime));
                 nodes.collect::<Result<Vec<_>>>()
@@ -101,6 +116,9 @@ impl Shape {
                     level.push(child.span());
                 }
                 node.slots[..node.count].sort_unstable_by_key(|child| child.first_row);
+                let children = node.children().iter().rev();
+                node.leaves =
+                    children.fold(0, |all, child| all << 1 | Lanes::from(child.is_leaf()));
                 nodes.push(node);
             }
         }
@@ -135,19 +153,20 @@ struct Splitter<'a> {
     terms: &'a [Term],
     table: Table<'a>,
     spare: Vec<u32>,
-    sample: Vec<f64>,
+    sample: Sample<'a>,
+    ranked: Vec<f64>,
 }
 
 impl Splitter<'_> {
     /// The node over `rows`, with its children still in the order of their spans.
     fn node(&mut self, start: usize, rows: &mut [u32], runtime: &Runtime) -> Result<Node> {
         // Cutting stops at parts that fill a node of their own, so that the lowest nodes are full.
-        let mut small_enough = LEAF;
-        while small_enough * USUAL_FAN_OUT < rows.len() {
-            small_enough *= USUAL_FAN_OUT;
+        let mut small_enough = LANES;
+        while small_enough * USUAL_CHILDREN < rows.len() {
+            small_enough *= USUAL_CHILDREN;
         }
         let mut parts = vec![0..rows.len(); usize::from(!rows.is_empty())];
-        while parts.len() < FAN_OUT
+        while parts.len() < LANES
             && let Some(largest) = (0..parts.len()).max_by_key(|&part| parts[part].len())
             && parts[largest].len() > small_enough
         {
@@ -171,31 +190,47 @@ impl Splitter<'_> {
 
     /// Moves some rows to the front, never none or all, and returns how many.
     fn split(&mut self, rows: &mut [u32]) -> usize {
-        let mut sample: Vec<u32> = evenly(rows, SAMPLE).collect();
-        let mut widest = self.widest(&sample);
-        if widest.is_none() {
-            // The sample is all alike; any row that is not will do.
-            sample.truncate(1);
-            sample.extend(self.unlike(sample[0], rows));
-            widest = self.widest(&sample);
-        }
+        let most = if rows.len() > 32 * SAMPLE { 4 * SAMPLE } else { SAMPLE };
+        let size = (rows.len() / 8).clamp(SAMPLE / 4, most);
+        let sample: Vec<u32> = evenly(rows, size).collect();
+        // If the sample is all alike, any row that is not will do.
+        let chosen = (self.best_cut(&sample))
+            .or_else(|| self.best_cut(&[sample[0], self.unlike(sample[0], rows)?]));
         // Identical rows are cut by row number: the tie rule then prunes all but the first.
-        let Some(term) = widest else {
-            return rows.len().div_ceil(2 * LEAF) * LEAF;
+        let Some((slot, cut)) = chosen else {
+            return rows.len().div_ceil(2 * LANES) * LANES;
         };
-        let cells = self.table.column(term.column);
-        if rows.len() > 32 * SAMPLE && sample.len() == SAMPLE {
-            sample.extend(evenly(rows, 3 * SAMPLE));
+        let cells = self.table.column(self.terms[slot].column);
+        if rows.len() <= PACKED_ROWS
+            && let Some(front) = self.pack(rows, cells, cut)
+        {
+            return front;
         }
-        self.sample.clear();
-        self.sample.extend(sample.iter().map(|&row| cells[row as usize]));
-        if self.sample.iter().any(|cell| cell.is_nan()) {
-            return self.partition(rows, |row| !cells[row].is_nan());
+        self.partition(rows, |row| cut.takes(cells[row]))
+    }
+
+    /// Splits as near to `cut` as can be done without a further leaf, unless `cut` itself does.
+    /// A few rows on the wrong side cost a search less than leaves that are a third empty.
+    fn pack(&mut self, rows: &mut [u32], cells: &[f64], cut: Cut) -> Option<usize> {
+        let front = rows.iter().filter(|&&row| cut.takes(cells[row as usize])).count();
+        let spare = rows.len().next_multiple_of(LANES) - rows.len();
+        let (full, over) = (front / LANES * LANES, front % LANES);
+        if over == 0 || over >= LANES - spare {
+            return None;
         }
-        match cuts::cut(term.rule, &mut self.sample) {
-            Cut::Below(value) => self.partition(rows, |row| cells[row] < value),
-            Cut::Level(code) => self.partition(rows, |row| cells[row] == code),
-        }
+        let raised = full + LANES - spare;
+        let lowers = raised >= rows.len() || (full > 0 && over < raised - front);
+        let front = if lowers { full } else { raised };
+        self.ranked.clear();
+        self.ranked.extend(rows.iter().map(|&row| cut.rank(cells[row as usize])));
+        let (before, &mut pivot, _) = self.ranked.select_nth_unstable_by(front, f64::total_cmp);
+        let mut ties = before.iter().filter(|&&rank| rank == pivot).count();
+        Some(self.partition(rows, |row| {
+            let rank = cut.rank(cells[row]);
+            let tied = (rank == pivot) & (ties > 0);
+            ties -= usize::from(tied);
+            (rank < pivot) | tied
+        }))
     }
 
     fn unlike(&self, example: u32, rows: &[u32]) -> Option<u32> {
@@ -207,17 +242,19 @@ impl Splitter<'_> {
         })
     }
 
-    /// The term in which the sampled rows differ most, if they differ at all.
-    fn widest(&mut self, sample: &[u32]) -> Option<Term> {
-        self.sample.clear();
-        for term in self.terms {
-            let cells = self.table.column(term.column);
-            self.sample.extend(sample.iter().map(|&row| cells[row as usize]));
+    fn best_cut(&mut self, rows: &[u32]) -> Option<(usize, Cut)> {
+        if self.terms.is_empty() {
+            return None;
         }
-        cuts::widest(self.terms, &mut self.sample, sample.len())
+        for (cells, &row) in self.sample.rows_mut(rows.len()).zip(rows) {
+            for (cell, term) in cells.iter_mut().zip(self.terms) {
+                *cell = self.table.cell(row as usize, term.column);
+            }
+        }
+        self.sample.best_cut()
     }
 
-    fn partition(&mut self, rows: &mut [u32], goes_first: impl Fn(usize) -> bool) -> usize {
+    fn partition(&mut self, rows: &mut [u32], mut goes_first: impl FnMut(usize) -> bool) -> usize {
         if self.spare.len() < rows.len() {
             self.spare.resize(rows.len(), 0);
         }

@@ -1,6 +1,6 @@
 use mixdist::neighbors::{BallTree, Index, Neighbors, Queries, Ragged, Strategy as How, Work};
 use mixdist::{Kind, Metric, Missing, Runtime, Weighting};
-use ndarray::{Array2, ArrayView1};
+use ndarray::{Array2, ArrayView1, Axis, s};
 use proptest::prelude::*;
 use rand::RngExt;
 
@@ -42,7 +42,7 @@ fn check_all_strategies(index: Index, queries: Queries, k: usize, rankings: &[Ra
     index.build(&Runtime::new(3)).unwrap();
     let radius = some_distance(rankings, k.min(5));
     for runtime in runtimes() {
-        for strategy in [How::Scan, How::Walk, How::Sweep] {
+        for strategy in [How::Scan, How::Tree, How::Sift, How::Walk] {
             let index = index.clone().with_strategy(strategy);
             assert_nearest(rankings, index.nearest(queries, k, &runtime).unwrap());
             assert_within(rankings, radius, &index.within(queries, radius, &runtime).unwrap());
@@ -106,6 +106,20 @@ proptest! {
     }
 
     #[test]
+    fn wide_tables_are_searched_as_they_are_scanned(case in wide_cases(1500), k in ks()) {
+        let cells = case.fitted_rows();
+        let (metric, queries) = (case.metric(&cells), case.new_rows(8));
+        let queries = ndarray::concatenate![Axis(1), queries, cells.slice(s![.., ..;97])];
+        let queries = queries.as_standard_layout().into_owned();
+        for metric in [metric.for_donors(), metric] {
+            let all = matrix(&metric, &queries, &cells);
+            let rankings: Vec<_> = all.outer_iter().map(|line| ranked(line, |_| true)).collect();
+            let index = Index::new(&metric, table(&cells)).unwrap();
+            check_all_strategies(index, Queries::new(table(&queries)), k, &rankings);
+        }
+    }
+
+    #[test]
     fn the_ball_tree_is_a_stable_sort_of_euclidean_distances(
         rows in 1..5000_usize,
         dimensions in 1..9_usize,
@@ -148,18 +162,18 @@ fn work_per_query(metric: &Metric, cells: &Array2<f64>) -> (usize, usize) {
 fn the_tree_prunes_with_and_without_gaps() {
     let (mut cells, metric) = uniform(40_000, 3, &[3, 5]);
     let (leaves, distances) = work_per_query(&metric, &cells);
-    assert!(leaves <= 8 && distances <= 40, "{leaves} leaves, {distances} distances");
+    assert!(leaves <= 10 && distances <= 14, "{leaves} leaves, {distances} distances");
     let mut random = random(1);
     cells.mapv_inplace(|cell| if random.random_bool(0.05) { f64::NAN } else { cell });
     let (leaves, distances) = work_per_query(&metric, &cells);
-    assert!(leaves <= 60 && distances <= 150, "{leaves} leaves, {distances} distances");
+    assert!(leaves <= 120 && distances <= 40, "{leaves} leaves, {distances} distances");
 }
 
 #[test]
 fn tied_and_identical_rows_cost_no_more_than_others() {
     let (cells, metric) = uniform(40_000, 0, &[4, 5]);
     let (leaves, distances) = work_per_query(&metric, &cells);
-    assert!(leaves <= 3 && distances <= 40, "{leaves} leaves, {distances} distances");
+    assert!(leaves <= 1 && distances <= 2, "{leaves} leaves, {distances} distances");
     // An identifier puts all other rows of a group at one distance, with no two rows equal.
     let cells = Array2::from_shape_fn((2, 40_000), |(column, row)| {
         [row * 7919 % 40_000, row % 2][column] as f64
@@ -173,17 +187,63 @@ fn tied_and_identical_rows_cost_no_more_than_others() {
     )
     .unwrap();
     let (leaves, distances) = work_per_query(&metric, &cells);
-    assert!(leaves <= 90 && distances <= 150, "{leaves} leaves, {distances} distances");
+    assert!(leaves <= 120 && distances <= 150, "{leaves} leaves, {distances} distances");
+}
+
+fn fitted(cells: &Array2<f64>, kind: Kind, missing: Missing) -> Metric {
+    let kinds = vec![kind; cells.nrows()];
+    Metric::fit(table(cells), &kinds, &Weighting::Equal, missing, &Runtime::new(1)).unwrap()
 }
 
 #[test]
-fn a_table_that_does_not_prune_is_swept_and_few_queries_are_scanned() {
+fn a_wide_table_of_correlated_columns_is_pruned() {
+    let (factors, mut random) = (uniform(16_000, 4, &[]).0, random(2));
+    let mut cells = Array2::from_shape_fn((32, 16_000), |(column, row)| {
+        factors[[column % 4, row]] + 0.1 * random.random::<f64>()
+    });
+    // The rows fill 500 leaves.
+    let (leaves, distances) = work_per_query(&fitted(&cells, Kind::Numeric, Missing::Skip), &cells);
+    assert!(leaves <= 50 && distances <= 14, "{leaves} leaves, {distances} distances");
+    cells.mapv_inplace(|cell| if random.random_bool(0.02) { f64::NAN } else { cell });
+    for missing in [Missing::Skip, Missing::Expected] {
+        let (leaves, distances) = work_per_query(&fitted(&cells, Kind::Numeric, missing), &cells);
+        assert!(leaves <= 140 && distances <= 18, "{leaves} leaves, {distances} distances");
+    }
+}
+
+#[test]
+fn baskets_are_pruned() {
+    let mut random = random(3);
+    let cells = Array2::from_shape_fn((20, 16_000), |_| f64::from(random.random_bool(0.1)));
+    let metric = fitted(&cells, Kind::Asymmetric, Missing::Skip);
+    let (leaves, distances) = work_per_query(&metric, &cells);
+    assert!(leaves <= 40 && distances <= 150, "{leaves} leaves, {distances} distances");
+}
+
+#[test]
+fn calipers_prune_a_table_that_nothing_else_does() {
+    let (cells, metric) = uniform(16_000, 30, &[]);
+    let (leaves, distances) = work_per_query(&metric.matching(&[(3, 0.01)]).unwrap(), &cells);
+    assert!(leaves <= 30 && distances <= 14, "{leaves} leaves, {distances} distances");
+}
+
+#[test]
+fn rows_too_close_for_sixteen_bits_are_still_pruned() {
+    let (mut cells, _) = uniform(16_000, 2, &[]);
+    cells.row_mut(0).iter_mut().step_by(2).for_each(|cell| *cell += 1e9);
+    cells.row_mut(1).iter_mut().step_by(3).for_each(|cell| *cell += 1e9);
+    let (leaves, distances) = work_per_query(&fitted(&cells, Kind::Numeric, Missing::Skip), &cells);
+    assert!(leaves <= 20 && distances <= 150, "{leaves} leaves, {distances} distances");
+}
+
+#[test]
+fn a_table_that_does_not_prune_is_screened_and_few_queries_are_scanned() {
     let (cells, metric) = uniform(16_000, 30, &[]);
     let work = |rows| {
         let (index, queries) =
             (Index::new(&metric, table(&cells)).unwrap(), uniform(rows, 30, &[]).0);
         index.nearest(Queries::new(table(&queries)), 10, &Runtime::new(2)).unwrap().work
     };
-    assert!(matches!(work(300), Work { nodes: 0, leaves: 1.., distances: ..100_000 }));
+    assert!(matches!(work(300), Work { leaves: 1.., distances: ..5_000, .. }));
     assert_eq!(work(1), Work { nodes: 0, leaves: 0, distances: 16_000 });
 }

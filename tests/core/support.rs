@@ -1,5 +1,7 @@
 //! Random tables, and the runtimes to try them on.
 
+use std::ops::Range;
+
 use mixdist::{Kind, Metric, Missing, Runtime, Table, Weighting, simd_levels};
 use ndarray::Array2;
 use proptest::prelude::*;
@@ -52,6 +54,14 @@ pub struct Case {
 }
 
 pub fn cases(most_rows: usize, gaps: bool) -> impl Strategy<Value = Case> {
+    cases_of(1..7, most_rows, gaps)
+}
+
+pub fn wide_cases(most_rows: usize) -> impl Strategy<Value = Case> {
+    cases_of(10..40, most_rows, true)
+}
+
+fn cases_of(columns: Range<usize>, most_rows: usize, gaps: bool) -> impl Strategy<Value = Case> {
     use prop::sample::select;
     let kinds = select(vec![
         Kind::Numeric,
@@ -68,7 +78,7 @@ pub fn cases(most_rows: usize, gaps: bool) -> impl Strategy<Value = Case> {
         select(vec![0.0, 1e-6, 0.3, 1.0, 1.0, 7.0]),
     );
     let missing = select(vec![Missing::Skip, Missing::Expected, Missing::Match]);
-    (prop::collection::vec(source, 1..7), missing, 1..most_rows, any::<u64>(), any::<bool>())
+    (prop::collection::vec(source, columns), missing, 1..most_rows, any::<u64>(), any::<bool>())
         .prop_map(move |(sources, missing, rows, seed, complete)| {
             let source = |(kind, distinct, rate, weight)| Source {
                 kind,
@@ -112,6 +122,8 @@ impl Case {
                 Kind::Asymmetric => f64::from(random.random_bool(0.3)),
                 Kind::Nominal if odd => f64::from(65_534 + random.random_range(0..4)),
                 Kind::Ordinal if odd => f64::from(random.random_range(-4..12)) / 4.0,
+                // One level dominates.
+                Kind::Nominal if column % 3 == 2 && random.random_bool(0.7) => 1.0,
                 _ => f64::from(random.random_range(0..distinct.min(300))),
             };
             if random.random_bool(gaps) { f64::NAN } else { cell }

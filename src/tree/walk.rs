@@ -1,0 +1,210 @@
+//! One query's walk through a tree, nearest child first, by bounds that are exact to the bit.
+
+use std::borrow::Borrow;
+
+use super::body::Body;
+use super::collect::{Collector, Hit};
+use super::{Part, Queries, Work};
+use crate::kernel::lanes::{self, Key, LANES, Lanes};
+use crate::kernel::{Simd, dispatch};
+use crate::runtime::chunks;
+use crate::{Result, Runtime, memory};
+
+/// A tree as one query sees it.
+pub trait View {
+    /// A cheap stand-in for a row's distance.
+    type Key: Key;
+
+    fn body(&self) -> &Body;
+
+    /// No row under a child is nearer than its bound, to the bit.
+    fn bounds<S: Simd>(&self, simd: S, node: usize) -> [f64; LANES];
+
+    /// A key per row of a leaf, and the rows that are not ruled out otherwise.
+    fn keys<S: Simd>(&self, simd: S, leaf: &Part) -> ([Self::Key; LANES], Lanes);
+
+    /// The greatest key that a row within `limit` can have.
+    fn threshold(&self, limit: f64) -> Self::Key;
+
+    /// The exact distance to the row at a position, given its key.
+    fn distance(&self, position: usize, key: Self::Key) -> f64;
+}
+
+/// A node on the way down, with the children that are still to be visited.
+struct Frame {
+    bounds: [f64; LANES],
+    live: Lanes,
+    node: usize,
+}
+
+impl Frame {
+    #[inline(always)]
+    fn open<S: Simd>(simd: S, view: &impl View, node: usize) -> Self {
+        let live = lanes::first(view.body().shape.nodes[node].children().len());
+        Self { bounds: view.bounds(simd, node), live, node }
+    }
+
+    /// Takes the nearest child that can hold a row within `limit`, with its bound.
+    #[inline(always)]
+    fn next<'a, S: Simd>(
+        &mut self,
+        simd: S,
+        body: &'a Body,
+        limit: f64,
+    ) -> Option<(&'a Part, f64)> {
+        self.live &= f64::at_most(simd, &self.bounds, limit);
+        if self.live == 0 {
+            return None;
+        }
+        let lane = f64::least(simd, &self.bounds, self.live);
+        self.live ^= 1 << lane;
+        Some((&body.shape.nodes[self.node].children()[lane], self.bounds[lane]))
+    }
+}
+
+/// Offers each collector every row that it could want.
+pub fn walk_each<'c, V: View, C: Collector + 'c>(
+    searches: impl Iterator<Item = (impl Borrow<V>, &'c mut C)>,
+    work: &mut Work,
+    runtime: &Runtime,
+) -> Result<()> {
+    let (mut stack, mut checked_at) = (Vec::new(), work.leaves);
+    for (view, collector) in searches {
+        dispatch!(runtime.level(), simd => walk(simd, view.borrow(), collector, &mut stack, work));
+        if work.leaves > checked_at + 4096 {
+            checked_at = work.leaves;
+            runtime.check()?;
+        }
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn walk<S: Simd>(
+    simd: S,
+    view: &impl View,
+    collector: &mut impl Collector,
+    stack: &mut Vec<Frame>,
+    work: &mut Work,
+) {
+    let mut entering = Some(0);
+    loop {
+        if let Some(node) = entering.take() {
+            work.nodes += 1;
+            stack.push(Frame::open(simd, view, node));
+        }
+        let Some(frame) = stack.last_mut() else { return };
+        let limit = collector.limit();
+        match frame.next(simd, view.body(), limit.distance) {
+            None => drop(stack.pop()),
+            // Children of one bound come in the order of their first rows.
+            Some((child, distance))
+                if !(Hit { distance, row: child.first_row }).precedes(limit) =>
+            {
+                stack.pop();
+            }
+            Some((part, _)) if collector.skips(part) => {}
+            Some((leaf, bound)) if leaf.is_leaf() => {
+                visit(simd, view, leaf, bound, collector, work)
+            }
+            Some((node, _)) => entering = Some(node.number as usize),
+        }
+    }
+}
+
+/// Offers the rows of a leaf whose keys are low enough. None of them is nearer than `bound`.
+#[inline(always)]
+pub fn visit<S: Simd, V: View>(
+    simd: S,
+    view: &V,
+    leaf: &Part,
+    bound: f64,
+    collector: &mut impl Collector,
+    work: &mut Work,
+) {
+    work.leaves += 1;
+    let (keys, admitted) = view.keys(simd, leaf);
+    let near = V::Key::at_most(simd, &keys, view.threshold(collector.limit().distance));
+    let live = admitted & near & lanes::first(leaf.span().len());
+    if live != 0 {
+        confirm(simd, view, leaf, (&keys, live), bound, collector, work);
+    }
+}
+
+/// Offers some rows of a leaf, given their keys, at their exact distances.
+#[inline(always)]
+pub fn confirm<S: Simd, V: View>(
+    simd: S,
+    view: &V,
+    leaf: &Part,
+    (keys, live): (&[V::Key; LANES], Lanes),
+    bound: f64,
+    collector: &mut impl Collector,
+    work: &mut Work,
+) {
+    let mut live = live & collector.wanted(leaf.span()) as Lanes;
+    let rows = &view.body().shape.order[leaf.span()];
+    let ranked = collector.tightens();
+    while live != 0 {
+        let lane = match ranked && live & (live - 1) != 0 {
+            true => V::Key::least(simd, keys, live),
+            false => live.trailing_zeros() as usize,
+        };
+        live ^= 1 << lane;
+        let (row, limit) = (rows[lane], collector.limit());
+        if ranked && keys[lane] > view.threshold(limit.distance) {
+            return;
+        }
+        if !(Hit { distance: bound, row }).precedes(limit) {
+            // Rows ascend within a leaf, so the later ones lose the tie as well.
+            live &= lanes::first(lane);
+            continue;
+        }
+        work.distances += 1;
+        let distance = view.distance(leaf.span().start + lane, keys[lane]);
+        collector.offer(Hit { distance, row });
+    }
+}
+
+/// The leaf that a walk would most likely visit first.
+#[inline(always)]
+pub fn home<S: Simd>(simd: S, view: &impl View) -> Part {
+    let mut node = 0;
+    loop {
+        match Frame::open(simd, view, node).next(simd, view.body(), f64::MAX) {
+            Some((child, _)) if child.is_leaf() => return *child,
+            Some((child, _)) => node = child.number as usize,
+            None => return Part::default(),
+        }
+    }
+}
+
+/// All query numbers, with those that are alike together. `homes` is given the cells of some
+/// queries, and tells near which position of the tree each belongs.
+pub fn by_home(
+    body: &Body,
+    queries: Queries,
+    homes: impl Fn(&[f64]) -> Vec<u32> + Sync,
+    runtime: &Runtime,
+) -> Result<Vec<u32>> {
+    let count = queries.table.rows();
+    let mut order = memory::collect(0..count as u32)?;
+    if queries.own {
+        let mut left_out = memory::filled(true, count)?;
+        body.shape.order.iter().for_each(|&row| left_out[row as usize] = false);
+        order.retain(|&row| left_out[row as usize]);
+        order.extend(&body.shape.order);
+    } else if count > 1 {
+        let mut keys = memory::zeroed::<u64>(count)?;
+        runtime.for_each(chunks(count, 256).zip(keys.chunks_mut(256)), |(rows, keys)| {
+            let homes = homes(&body.metric.gather(queries.table, &order[rows.clone()]));
+            for ((key, home), row) in keys.iter_mut().zip(homes).zip(rows) {
+                *key = u64::from(home) << 32 | row as u64;
+            }
+            Ok(())
+        })?;
+        keys.sort_unstable();
+        order.iter_mut().zip(keys).for_each(|(row, key)| *row = key as u32);
+    }
+    Ok(order)
+}
