@@ -24,12 +24,15 @@ def _form(
     metric: MixedMetric,
     numeric: Callable[[float], float],
     nominal: Callable[[float], float],
+    fold: bool = False,
 ) -> np.ndarray:
     fitted, blocks = metric._fitted, []
     for column, cells in zip(fitted.schema.columns, fitted.encode(frame).cells):
         cells = np.where(np.isnan(cells), column.typical, cells)
         if column.ordered:
             blocks.append((cells[:, None] - column.low) / column.range * numeric(column.weight))
+        elif fold and len(column.levels) == 2:
+            blocks.append(cells[:, None] * numeric(column.weight))
         else:
             blocks.append(
                 (cells[:, None] == np.arange(len(column.levels))) * nominal(column.weight)
@@ -38,8 +41,11 @@ def _form(
 
 
 def l1_form(frame: pd.DataFrame, metric: MixedMetric) -> np.ndarray:
-    """Weighted numbers and half-weight one-hot levels, whose L1 distance is Gower's."""
-    return _form(frame, metric, lambda w: w, lambda w: w / 2) / len(metric.weights_)
+    """Weighted numbers and half-weight one-hot levels, whose L1 distance is Gower's.
+
+    A column of two levels takes one dimension, which spares the peers work.
+    """
+    return _form(frame, metric, lambda w: w, lambda w: w / 2, fold=True) / len(metric.weights_)
 
 
 def one_hot(frame: pd.DataFrame, metric: MixedMetric, gamma: float) -> np.ndarray:
@@ -82,6 +88,38 @@ def exact_searches(
             points,
         ),
     }
+
+
+def approximate_searches(
+    points: np.ndarray, k: int, threads: int
+) -> dict[str, Callable[[], np.ndarray]]:
+    """Each builds its index, and returns k + 1 rows near each of `points`, itself among them."""
+    # Importing it takes seconds, which other suites need not spend.
+    from pynndescent import NNDescent
+
+    singles = points.astype(np.float32)
+
+    def descent() -> np.ndarray:
+        index = NNDescent(singles, "manhattan", n_neighbors=k + 5, n_jobs=threads, random_state=0)
+        return index.neighbor_graph[0][:, : k + 1]
+
+    def small_world() -> np.ndarray:
+        index = faiss.IndexHNSWFlat(singles.shape[1], 16, faiss.METRIC_L1)
+        index.hnsw.efConstruction, index.hnsw.efSearch = 40, 24
+        index.add(singles)
+        return index.search(singles, k + 1)[1]
+
+    return {"PyNNDescent": descent, "FAISS HNSW": small_world}
+
+
+def recall(points: np.ndarray, found: np.ndarray, true: np.ndarray) -> float:
+    """The share of true neighbours found, in a sample of rows. A row that ties with one counts."""
+    shares = []
+    for row in np.random.default_rng(0).permutation(len(points))[:2_000]:
+        others = found[row][(found[row] != row) & (found[row] >= 0)][: true.shape[1]]
+        distances = np.abs(points[[true[row, -1], *others]] - points[row]).sum(axis=1)
+        shares.append(np.count_nonzero(distances[1:] <= distances[0] * (1 + 1e-6)) / true.shape[1])
+    return float(np.mean(shares))
 
 
 def prototype_cost(

@@ -2,98 +2,118 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import sklearn.neighbors
-from harness import Bench, Timer, blobs, compare, comparisons, heading, line, peak_megabytes, timer
-from mixdist import BallTree, MixedMetric
-from peers import exact_searches
+import search_tables
+from harness import (
+    Bench,
+    blobs,
+    compare,
+    comparisons,
+    heading,
+    line,
+    peak_megabytes,
+    race,
+    shown,
+    timer,
+    times_as_long,
+)
+from mixdist import BallTree, MixedImputer, MixedMetric
 from scipy.spatial import cKDTree
 from sklearn.datasets import make_blobs
 
 K = 10
+WIDE = {"n_numeric": 30, "n_nominal": 10, "n_noise_nominal": 10}
+_SAMPLED_ROWS = 1_000
 
 
 def search(frame: pd.DataFrame, **options: Any) -> Any:
     return MixedMetric(**options).fit(frame).kneighbors(n_neighbors=K)
 
 
-def forced(metric: MixedMetric, queries: pd.DataFrame | None, strategy: str) -> Any:
-    index = metric._index(None)
-    with index._running(strategy) as job:
-        return index._searcher().nearest(index._queries(queries), K, job, strategy=strategy)
+def shapes() -> dict[str, tuple[pd.DataFrame, dict[str, Any]]]:
+    def baskets(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Any]]:
+        return frame, {"kinds": dict.fromkeys(frame, "asymmetric")}
+
+    votes = search_tables.with_gaps("stevedata/TV16")
+    return {
+        "TV16 with its gaps": (votes, {}),
+        'the same, `missing="expected"`': (votes, {"missing": "expected"}),
+        "anes_partytherms with its gaps": (
+            search_tables.with_gaps("stevedata/anes_partytherms"),
+            {},
+        ),
+        "blobs": (blobs(20_000, **WIDE), {}),
+        "blobs, 5% missing": (blobs(20_000, missing_rate=0.05, **WIDE), {}),
+        "flags, 3% set": (search_tables.flags(20_000, 200, 0.03), {}),
+        "baskets, 3% set": baskets(search_tables.flags(8_000, 200, 0.03)),
+        "baskets, 10% set": baskets(search_tables.flags(30_000, 20, 0.1)),
+    }
+
+
+def beside_every_distance() -> None:
+    heading("Table", "Rows × columns", "10 neighbours", "Every distance", "Ratio")
+    for name, (frame, options) in shapes().items():
+        metric, sample = MixedMetric(**options).fit(frame), frame.head(_SAMPLED_ROWS)
+
+        def one_pass(metric: MixedMetric = metric, sample: pd.DataFrame = sample) -> None:
+            for _ in metric.iter_pairwise(sample):
+                pass
+
+        ours, every = race(
+            timer(partial(search, frame, **options)), timer(one_pass, len(frame) / len(sample))
+        )
+        size = f"{len(frame):,} × {frame.shape[1]}"
+        line(name, size, shown(ours), shown(every), times_as_long(every, ours))
+
+
+def questions() -> dict[str, Callable[[], Any]]:
+    votes, gappy = (
+        read("stevedata/TV16") for read in (search_tables.complete, search_tables.with_gaps)
+    )
+    radius = float(np.median(search(votes)[0][:, -1]))
+    even, odd = votes.iloc[::2], votes.iloc[1::2]
+    return {
+        "half of TV16 against the other half": lambda: MixedMetric().fit(even).kneighbors(odd, K),
+        "TV16, within the median tenth distance": lambda: (
+            MixedMetric().fit(votes).radius_neighbors(radius=radius)
+        ),
+        'TV16, `match_on="female"`': lambda: (
+            MixedMetric().fit(votes).kneighbors(n_neighbors=K, match_on="female")
+        ),
+        "`MixedImputer` on TV16 with its gaps": lambda: MixedImputer().fit_transform(gappy),
+    }
 
 
 def run(bench: Bench) -> None:
-    def all_rows(work: str, frame: pd.DataFrame, more: dict[str, Timer], **options: Any) -> None:
-        peers = exact_searches(frame, MixedMetric(**options).fit(frame), K, bench.threads)
-        compare(work, lambda: search(frame, **options), {**peers, **more})
+    beside_every_distance()
 
     comparisons()
-    small, medium, large = blobs(20_000), blobs(100_000), blobs(1_000_000)
+    for work, call in questions().items():
+        compare(work, call, {})
+    small, large = blobs(20_000), blobs(1_000_000)
     old = bench.old(f"MixedMetric().fit(X).kneighbors(n_neighbors={K})", small)
-    all_rows(
-        "blobs, 20,000 rows",
-        small,
-        {"mixdist 0.1.0": old, "ours, one thread": timer(lambda: search(small, n_jobs=1))},
-    )
-    all_rows(
-        "blobs, 100,000 rows", medium, {"ours, one thread": timer(lambda: search(medium, n_jobs=1))}
-    )
-    all_rows("blobs, 1,000,000 rows", large, {})
-    wide = blobs(20_000, n_numeric=30, n_nominal=10, n_noise_nominal=10)
-    all_rows(
-        "blobs, 20,000 rows, 50 columns",
-        wide,
-        {"our plain scan": timer(lambda: forced(MixedMetric().fit(wide), None, "scan"))},
-    )
-    for table in bench.tables(least_rows=10_000):
-        frame = table.complete()
-        all_rows(f"{table.name}, {len(frame):,} complete rows", frame, {}, **table.options)
-        if len(frame) < len(table.frame):
-            compare(
-                f"{table.name}, all {len(table.frame):,} rows",
-                lambda t=table: search(t.frame, **t.options),
-                {},
-            )
-
-    gappy = blobs(100_000, missing_rate=0.05)
-    compare(
-        "blobs, 100,000 rows, 5% missing",
-        lambda: search(gappy),
-        {"ours, complete": timer(lambda: search(medium))},
-    )
+    compare("blobs, 20,000 × 7", lambda: search(small), {"mixdist 0.1.0": old})
+    alone = timer(lambda: search(large, n_jobs=1))
+    compare("blobs, 1,000,000 × 7", lambda: search(large), {"ours, one thread": alone})
+    for table in bench.tables(least_rows=50_000):
+        work = f"{table.name}, {len(table.frame):,} rows"
+        compare(work, partial(search, table.frame, **table.options), {})
     repeated = large.iloc[np.random.default_rng(0).integers(20, size=len(large))]
-    compare(
-        "1,000,000 rows, 20 distinct",
-        lambda: search(repeated),
-        {"ours, blobs": timer(lambda: search(large))},
-    )
-    metric, row = MixedMetric().fit(large), large.iloc[[7]]
-    compare(
-        "one query, no index, 1,000,000 rows",
-        lambda: metric.kneighbors(row, n_neighbors=K),
-        {"our plain scan": timer(lambda: forced(metric, row, "scan"))},
-    )
-    index, record = metric.index(), row.iloc[0].to_dict()
+    compare("1,000,000 rows, 20 distinct", lambda: search(repeated), {})
+    index, record = MixedMetric().fit(large).index(), large.iloc[7].to_dict()
     compare("one dict, index of 1,000,000 rows", lambda: index.kneighbors(record, K), {})
-    compare("one-row frame, the same index", lambda: index.kneighbors(row, K), {})
 
     for dimensions in (8, 3):
         points = make_blobs(200_000, dimensions, centers=20, random_state=0)[0]
-        peers = {"cKDTree": timer(lambda p=points: cKDTree(p).query(p, K, workers=bench.threads))}
-        searcher = sklearn.neighbors.NearestNeighbors(
-            n_neighbors=K, algorithm="ball_tree", n_jobs=bench.threads
-        )
-        peers["scikit-learn's BallTree"] = timer(
-            lambda p=points, s=searcher: s.fit(p).kneighbors(p)
-        )
         compare(
             f"`BallTree`, 200,000 points in {dimensions} dimensions",
             lambda p=points: BallTree(p).query(p, K),
-            peers,
+            {"cKDTree": timer(lambda p=points: cKDTree(p).query(p, K, workers=bench.threads))},
         )
 
     heading("All rows' 10 neighbours", "Peak memory beyond input and output")
