@@ -7,7 +7,7 @@
 use fearless_simd::{f32x16, prelude::*, u16x32, u32x16};
 
 use super::Aligned;
-use super::lanes::{self, LANES, Lanes};
+use super::lanes::{self, Key, LANES, Lanes};
 
 /// One value for each row of a leaf, or for each child of a node.
 pub type Plane = Aligned<u16, LANES>;
@@ -68,6 +68,8 @@ pub struct RowTest<'a> {
     pub slack: u16,
     /// The sum of weights at which a key is a sum of costs; `None` if all pairs have that one.
     pub usual_weight: Option<f32>,
+    /// Whether a pair can weigh more than that, so that its key is less than its costs.
+    pub can_weigh_more: bool,
 }
 
 /// A query's test of the children of a node. An interval takes two planes: low, then high.
@@ -138,6 +140,17 @@ impl RowTest<'_> {
         leaves: &[&[Plane]; N],
         plain: bool,
     ) -> [Plane; N] {
+        let costs = self.costs(simd, leaves, plain);
+        self.keys_from(simd, costs, leaves, plain)
+    }
+
+    #[inline(always)]
+    fn costs<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        leaves: &[&[Plane]; N],
+        plain: bool,
+    ) -> [u16x32<S>; N] {
         let mut sums = [u16x32::splat(simd, 0); N];
         add_minima(simd, self.points, leaves, &mut sums);
         for sum in &mut sums {
@@ -154,6 +167,17 @@ impl RowTest<'_> {
         for sum in &mut sums {
             *sum = sum.saturating_sub(self.slack);
         }
+        sums
+    }
+
+    #[inline(always)]
+    fn keys_from<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        mut sums: [u16x32<S>; N],
+        leaves: &[&[Plane]; N],
+        plain: bool,
+    ) -> [Plane; N] {
         if !plain && let Some(usual) = self.usual_weight {
             let mut weights = sums;
             for (weight, leaf) in weights.iter_mut().zip(leaves) {
@@ -172,7 +196,8 @@ impl RowTest<'_> {
     }
 
     /// The keys of the first group of `N` among the `live` leaves that has one within `reach`,
-    /// with the group's lanes. The leaves that were tried are taken out of `live`.
+    /// after the group's lanes and before those of the group that have one. The leaves that were
+    /// tried are taken out of `live`.
     #[inline(always)]
     pub fn first_near<S: Simd, const N: usize>(
         &self,
@@ -180,20 +205,27 @@ impl RowTest<'_> {
         leaves: &Leaves,
         live: &mut Lanes,
         reach: u16,
-    ) -> Option<([usize; N], [Plane; N])> {
+    ) -> Option<([usize; N], [Plane; N], Lanes)> {
         while live.count_ones() as usize >= N {
             let (mut chosen, mut planes) = ([0; N], [&[][..]; N]);
             for (lane, planes) in chosen.iter_mut().zip(&mut planes) {
                 *lane = lanes::pop(live);
                 *planes = leaves.get(*lane);
             }
-            let keys = self.keys(simd, &planes, leaves.plain);
-            let mut least = u16x32::load_array_ref(simd, &keys[0].0);
-            for keys in &keys[1..] {
-                least = least.min(u16x32::load_array_ref(simd, &keys.0));
+            let costs = self.costs(simd, &planes, leaves.plain);
+            let mut least = costs[0];
+            for &costs in &costs[1..] {
+                least = least.min(costs);
             }
-            if least.simd_le(reach).any_true() {
-                return Some((chosen, keys));
+            if self.can_weigh_more || least.simd_le(reach).any_true() {
+                let keys = self.keys_from(simd, costs, &planes, leaves.plain);
+                let mut near = 0;
+                for (at, keys) in keys.iter().enumerate() {
+                    near |= Lanes::from(u16::at_most(simd, &keys.0, reach) != 0) << at;
+                }
+                if near != 0 {
+                    return Some((chosen, keys, near));
+                }
             }
         }
         None

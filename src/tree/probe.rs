@@ -350,7 +350,19 @@ impl Probe {
         let (cost, weight, slack) = (self.cost, self.weight, self.slack);
         let usual_weight = (coding.steps_per_weight > 0.0)
             .then_some((self.usual_weight * coding.steps_per_weight) as f32);
-        RowTest { cost, points, ends, matches, gaps, weight, weights, gates, slack, usual_weight }
+        RowTest {
+            cost,
+            points,
+            ends,
+            matches,
+            gaps,
+            weight,
+            weights,
+            gates,
+            slack,
+            usual_weight,
+            can_weigh_more: coding.asymmetric,
+        }
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@
 use super::gower::{GowerTree, Home, Sight};
 use super::probe::BoxOps;
 use super::seeker::Seeker;
-use super::{BATCH, Work};
+use super::{BATCH, Part, Work};
 use crate::kernel::lanes::{self, Key, LANES, Lanes};
 use crate::kernel::screen::Plane;
 use crate::kernel::{Aligned, Simd, dispatch};
@@ -46,13 +46,19 @@ impl Sieve<'_, '_> {
                 start_at_home(simd, seeker, home, boxes, work);
             }
         });
-        self.descend(0, &all, &mut Vec::with_capacity(4 * all.len()))
+        self.descend(None, &all, &mut Vec::with_capacity(4 * all.len()))
     }
 
     /// `visits` is a stack, which is left as it was found.
-    fn descend(&mut self, node: usize, seekers: &[usize], visits: &mut Vec<Visit>) -> Result<()> {
+    fn descend(
+        &mut self,
+        part: Option<&Part>,
+        seekers: &[usize],
+        visits: &mut Vec<Visit>,
+    ) -> Result<()> {
+        let node = number_of(part);
         let (start, leaves) = (visits.len(), self.work.leaves);
-        let (nearest, mut wanted) = self.open(node, seekers, visits);
+        let (nearest, mut wanted) = self.open(part, seekers, visits);
         if leaves / UNCHECKED_LEAVES != self.work.leaves / UNCHECKED_LEAVES {
             self.runtime.check()?;
         }
@@ -71,17 +77,16 @@ impl Sieve<'_, '_> {
             let mut count = 0;
             for visit in &visits[start..] {
                 let seeker = &self.seekers[visit.seeker];
-                entering[count] = visit.seeker;
+                let reach = if exact { seeker.box_reach() } else { u16::MAX };
+                entering[count % BATCH] = visit.seeker;
                 count += usize::from(
                     (visit.live >> lane & 1 == 1)
-                        & (!exact | (visit.bounds.0[lane] <= seeker.box_reach()))
-                        & !(finished_at_home & (seeker.home == Some(number)))
-                        & seeker.is_active()
-                        & !seeker.skips(child),
+                        & (visit.bounds.0[lane] <= reach)
+                        & !(finished_at_home & (seeker.home == Some(number))),
                 );
             }
             if count > 0 {
-                self.descend(number, &entering[..count], visits)?;
+                self.descend(Some(child), &entering[..count], visits)?;
             }
         }
         visits.truncate(start);
@@ -90,12 +95,21 @@ impl Sieve<'_, '_> {
 
     /// Bounds the children of a node for some seekers, and screens those that are leaves. Returns
     /// the least bound of each other child, and those of them that any seeker needs.
-    fn open(&mut self, node: usize, seekers: &[usize], visits: &mut Vec<Visit>) -> (Plane, Lanes) {
+    fn open(
+        &mut self,
+        part: Option<&Part>,
+        seekers: &[usize],
+        visits: &mut Vec<Visit>,
+    ) -> (Plane, Lanes) {
         let (tree, boxes, work) = (self.tree, &mut *self.boxes, &mut *self.work);
+        let node = number_of(part);
         let (mut nearest, mut wanted) = (Aligned([u16::MAX; LANES]), 0);
         let leaves = tree.body.shape.nodes[node].leaves();
         dispatch!(self.runtime.level(), simd => for &at in seekers {
             let seeker = &mut self.seekers[at];
+            if !seeker.is_active() || part.is_some_and(|part| seeker.skips(part)) {
+                continue;
+            }
             let (bounds, live) = bound(simd, seeker, node, boxes, work);
             if live & leaves != 0 && seeker.home != Some(node) {
                 screen(simd, seeker, node, (&bounds, live & leaves), work);
@@ -108,6 +122,11 @@ impl Sieve<'_, '_> {
         });
         (nearest, wanted & !leaves)
     }
+}
+
+/// The root is the one node that is no part of another.
+fn number_of(node: Option<&Part>) -> usize {
+    node.map_or(0, |node| node.number as usize)
 }
 
 /// The bounds of a node's children, and the children within the seeker's reach.
@@ -187,16 +206,16 @@ fn screen<S: Simd>(
     let (mut chosen, mut keys) = ([0; GROUP], [Aligned([0; LANES]); GROUP]);
     while live != 0 && seeker.is_active() {
         let before = live.count_ones();
-        let mut found = 0;
+        let mut near = 0;
         macro_rules! try_groups_of {
             ($size:expr) => {
-                if found == 0
-                    && let Some(near) =
+                if near == 0
+                    && let Some(group) =
                         test.first_near::<S, $size>(simd, &leaves, &mut live, seeker.reach)
                 {
-                    chosen[..$size].copy_from_slice(&near.0);
-                    keys[..$size].copy_from_slice(&near.1);
-                    found = $size;
+                    chosen[..$size].copy_from_slice(&group.0);
+                    keys[..$size].copy_from_slice(&group.1);
+                    near = group.2;
                 }
             };
         }
@@ -204,14 +223,6 @@ fn screen<S: Simd>(
         try_groups_of!(2);
         try_groups_of!(1);
         work.leaves += (before - live.count_ones()) as usize;
-        if found == 0 {
-            return;
-        }
-        let mut near = 0;
-        for (at, keys) in keys.iter().enumerate() {
-            near |= Lanes::from(u16::at_most(simd, &keys.0, seeker.reach) != 0) << at;
-        }
-        near &= lanes::first(found);
         while near != 0 && seeker.is_active() {
             let at = lanes::pop(&mut near) % GROUP;
             let (leaf, bound) = (&children[chosen[at]], bounds.0[chosen[at] % LANES]);
