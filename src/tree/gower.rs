@@ -11,7 +11,7 @@ use super::{BATCH, Collector, Finder, Hit, NO_ROW, Part, Queries, Work};
 use crate::error::require;
 use crate::kernel::boxes::{any_bounds, plain_bounds};
 use crate::kernel::lanes::{self, Key, LANES, Lanes};
-use crate::kernel::screen::{Leaves, Plane};
+use crate::kernel::screen::{Leaves, Plane, RowTest};
 use crate::kernel::strips::Tile;
 use crate::kernel::{Aligned, Simd, dispatch};
 use crate::{Metric, Result, Runtime, Table, memory};
@@ -200,12 +200,12 @@ impl GowerTree {
             let probe = Probe::new(coding, metric.terms(), cells, &mut ops, &mut boxes);
             probes.push((probe, metric.is_plain(cells)));
         });
-        let sight = |(cells, (probe, plain))| Sight {
+        let sight = |(cells, (probe, plain)): (_, (Probe, _))| Sight {
             tree: self,
             cells,
+            rows: probe.row_test(coding, &ops),
             probe,
             plain,
-            ops: &ops,
             position: None,
         };
         work(&mut queries.zip(probes).map(sight), &mut boxes)
@@ -389,7 +389,7 @@ pub struct Sight<'a> {
     /// In term order.
     pub cells: &'a [f64],
     pub probe: Probe,
-    pub ops: &'a RowOps,
+    pub rows: RowTest<'a>,
     /// Whether the query is [plain](Metric::is_plain).
     plain: bool,
     /// Where it stands in the tree, if it is an indexed row.
@@ -452,7 +452,7 @@ impl View for Sight<'_> {
 
     #[inline(always)]
     fn keys<S: Simd>(&self, simd: S, leaf: &Part) -> ([u16; LANES], Lanes) {
-        let test = self.probe.row_test(&self.tree.coding, self.ops);
+        let test = &self.rows;
         let planes = self.tree.leaf_planes(leaf);
         (test.keys(simd, &[planes], self.tree.plain[0])[0].0, test.admitted(simd, planes))
     }

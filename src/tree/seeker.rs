@@ -333,7 +333,7 @@ impl<'a> Seeker<'a> {
         bound.saturating_add(self.sight.doubt(self.reach).saturating_mul(2)) >= self.reach
     }
 
-    #[inline(always)]
+    #[cold]
     fn make_room<S: Simd>(&mut self, simd: S, bound: u16, work: &mut Work) {
         self.shortlist.keep_within(self.reach);
         if self.shortlist.has_room_for(self.shortlist.count + 2 * LANES) {

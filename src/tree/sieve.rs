@@ -4,7 +4,7 @@
 //! the root, each into the children that its own limit leaves it, so a node is fetched once for
 //! all of them.
 
-use super::gower::{GowerTree, Home, Sight};
+use super::gower::{GowerTree, Home};
 use super::probe::BoxOps;
 use super::seeker::Seeker;
 use super::{BATCH, Part, Work};
@@ -17,6 +17,8 @@ use crate::{Result, Runtime};
 const GROUP: usize = 4;
 /// Leaves between two looks at whether the job is cancelled.
 const UNCHECKED_LEAVES: usize = 1 << 16;
+
+const _: () = assert!(BATCH <= u64::BITS as usize);
 
 /// One query in one node.
 struct Visit {
@@ -65,6 +67,14 @@ impl Sieve<'_, '_> {
         if wanted == 0 {
             return Ok(());
         }
+        // By child, one bit per visit.
+        let mut callers = [0_u64; LANES];
+        for (place, visit) in visits[start..].iter().enumerate() {
+            let mut live = visit.live;
+            while live != 0 {
+                callers[lanes::pop(&mut live)] |= 1 << place;
+            }
+        }
         let mut entering = [0; BATCH];
         let exact = self.tree.has_fixed_bounds(node);
         while wanted != 0 {
@@ -74,16 +84,15 @@ impl Sieve<'_, '_> {
             let child = &self.tree.body.shape.nodes[node].children()[lane];
             let number = child.number as usize;
             let finished_at_home = !self.tree.has_inner_children(number);
-            let mut count = 0;
-            for visit in &visits[start..] {
+            let (mut count, mut callers) = (0, callers[lane]);
+            while callers != 0 {
+                let visit = &visits[start + callers.trailing_zeros() as usize];
+                callers &= callers - 1;
                 let seeker = &self.seekers[visit.seeker];
                 let reach = if exact { seeker.box_reach() } else { u16::MAX };
+                let done = finished_at_home & (seeker.home == Some(number));
                 entering[count % BATCH] = visit.seeker;
-                count += usize::from(
-                    (visit.live >> lane & 1 == 1)
-                        & (visit.bounds.0[lane] <= reach)
-                        & !(finished_at_home & (seeker.home == Some(number))),
-                );
+                count += usize::from((visit.bounds.0[lane] <= reach) & !done);
             }
             if count > 0 {
                 self.descend(Some(child), &entering[..count], visits)?;
@@ -184,17 +193,32 @@ fn start_at_home<S: Simd>(
     }
 }
 
-/// Hands a seeker the near rows of the `live` leaves of a node.
-#[inline(always)]
+/// Hands a seeker the near rows of the `live` leaves of a node. It is large, so it is compiled
+/// once and not into each caller.
+#[inline(never)]
 fn screen<S: Simd>(
+    simd: S,
+    seeker: &mut Seeker,
+    node: usize,
+    leaves: (&Plane, Lanes),
+    work: &mut Work,
+) {
+    simd.vectorize(
+        #[inline(always)]
+        || screen_leaves(simd, seeker, node, leaves, work),
+    );
+}
+
+#[inline(always)]
+fn screen_leaves<S: Simd>(
     simd: S,
     seeker: &mut Seeker,
     node: usize,
     (bounds, mut live): (&Plane, Lanes),
     work: &mut Work,
 ) {
-    let Sight { tree, ops, .. } = seeker.sight;
-    let (test, leaves) = (seeker.sight.probe.row_test(&tree.coding, ops), tree.leaves_under(node));
+    let tree = seeker.sight.tree;
+    let leaves = tree.leaves_under(node);
     let children = tree.body.shape.nodes[node].children();
     if seeker.filters() {
         let mut rest = live;
@@ -210,8 +234,12 @@ fn screen<S: Simd>(
         macro_rules! try_groups_of {
             ($size:expr) => {
                 if near == 0
-                    && let Some(group) =
-                        test.first_near::<S, $size>(simd, &leaves, &mut live, seeker.reach)
+                    && let Some(group) = seeker.sight.rows.first_near::<S, $size>(
+                        simd,
+                        &leaves,
+                        &mut live,
+                        seeker.reach,
+                    )
                 {
                     chosen[..$size].copy_from_slice(&group.0);
                     keys[..$size].copy_from_slice(&group.1);
@@ -226,8 +254,8 @@ fn screen<S: Simd>(
         while near != 0 && seeker.is_active() {
             let at = lanes::pop(&mut near) % GROUP;
             let (leaf, bound) = (&children[chosen[at]], bounds.0[chosen[at] % LANES]);
-            let rows =
-                lanes::first(leaf.span().len()) & test.admitted(simd, leaves.get(chosen[at]));
+            let rows = lanes::first(leaf.span().len())
+                & seeker.sight.rows.admitted(simd, leaves.get(chosen[at]));
             seeker.meet(simd, leaf, bound, (&keys[at].0, rows), work);
         }
         if tree.has_fixed_bounds(node) {
