@@ -147,7 +147,7 @@ impl Question for KNearest<'_> {
         let order = finder.order(queries, runtime)?;
         let size = task_size(finder, order.len(), runtime);
         let mut lines =
-            in_order(&order, self.distances.chunks_mut(k).zip(self.indices.chunks_mut(k)));
+            in_order(&order, self.distances.chunks_mut(k).zip(self.indices.chunks_mut(k)))?;
         runtime.expect(order.len());
         // A query's own row is dropped afterwards, so that equal queries can share one search.
         let wanted = k + usize::from(queries.own);
@@ -157,8 +157,9 @@ impl Question for KNearest<'_> {
         let work =
             runtime.map(order.chunks(size).zip(lines.chunks_mut(size)), |(rows, lines)| {
                 let runs: Vec<&[u32]> = rows.chunk_by(alike).collect();
-                let mut collectors: Vec<_> =
-                    (0..runs.len().min(BATCH)).map(|_| Nearest::new(wanted)).collect();
+                let collectors =
+                    (0..runs.len().min(BATCH)).map(|_| Nearest::with_room(wanted, finder.rows()));
+                let mut collectors = collectors.collect::<Result<Vec<_>>>()?;
                 let mut lines = lines.iter_mut();
                 let batches = runs.chunks(BATCH).map(|runs| {
                     let batch: Vec<u32> = runs.iter().map(|run| run[0]).collect();
@@ -195,14 +196,14 @@ fn write_line(hits: &[Hit], excluded: u32, distances: &mut [f64], indices: &mut 
 }
 
 /// Rearranges one item per row so that the i-th belongs to row `order[i]`.
-pub fn in_order<T: Default>(order: &[u32], by_row: impl Iterator<Item = T>) -> Vec<T> {
-    let mut places = vec![0_u32; order.len()];
+pub fn in_order<T: Default>(order: &[u32], by_row: impl Iterator<Item = T>) -> Result<Vec<T>> {
+    let mut places = memory::zeroed::<u32>(order.len())?;
     for (place, &row) in order.iter().enumerate() {
         places[row as usize] = place as u32;
     }
-    let mut items: Vec<T> = order.iter().map(|_| T::default()).collect();
+    let mut items = memory::collect(order.iter().map(|_| T::default()))?;
     for (item, place) in by_row.zip(places) {
         items[place as usize] = item;
     }
-    items
+    Ok(items)
 }

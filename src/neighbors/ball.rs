@@ -99,7 +99,7 @@ impl BallTree {
             median: f64::NAN,
         };
         let axes = Metric::new(vec![axis; dimensions], Missing::Skip)?;
-        let body = Body::new(&axes, points, (0..points.rows() as u32).collect(), runtime)?;
+        let body = Body::new(&axes, points, memory::collect(0..points.rows() as u32)?, runtime)?;
 
         let leaves = &body.shape.leaves;
         let mut strips = memory::filled(Aligned([0.0; LANES]), leaves.len() * dimensions)?;
@@ -117,7 +117,7 @@ impl BallTree {
         })?;
 
         let nodes = &body.shape.nodes;
-        let mut centres = vec![[0.0; LANES]; nodes.len() * dimensions];
+        let mut centres = memory::filled([0.0; LANES], nodes.len() * dimensions)?;
         let radii =
             runtime.map(nodes.iter().zip(centres.chunks_mut(dimensions)), |(node, centres)| {
                 let mut radii = [0.0; LANES];

@@ -37,13 +37,17 @@ impl OwnNeighbors<'_> {
 
         let mut added = vec![Vec::new(); rows.div_ceil(ROWS_PER_TASK)];
         if symmetric {
-            let lacking =
-                runtime.map(chunks(rows, ROWS_PER_TASK), |rows| Ok(self.lacking(rows)))?;
-            lacking.into_iter().flatten().for_each(|edge| added[edge.0 / ROWS_PER_TASK].push(edge));
+            let lacking = runtime.map(chunks(rows, ROWS_PER_TASK), |rows| self.lacking(rows))?;
+            for edge in lacking.into_iter().flatten() {
+                let added = &mut added[edge.0 / ROWS_PER_TASK];
+                memory::reserve(added, 1)?;
+                added.push(edge);
+            }
         }
         let tasks = chunks(rows, ROWS_PER_TASK).zip(added);
-        let parts = runtime.map(tasks, |(rows, added)| Ok(self.extended(rows, added)))?;
-        let mut graph = Ragged { offsets: vec![0], ..Ragged::default() };
+        let parts = runtime.map(tasks, |(rows, added)| self.extended(rows, added))?;
+        let mut graph = with_room(rows + 1, parts.iter().map(|part| part.indices.len()).sum())?;
+        graph.offsets.push(0);
         for part in parts {
             graph.offsets.extend(part.offsets.iter().map(|end| end + graph.indices.len() as i64));
             graph.distances.extend(part.distances);
@@ -71,23 +75,28 @@ impl OwnNeighbors<'_> {
 
     /// The reverses of these rows' edges that are not listed, each with the row that it leaves.
     /// Distances are symmetric to the bit.
-    fn lacking(&self, rows: Range<usize>) -> Vec<(usize, Edge)> {
+    fn lacking(&self, rows: Range<usize>) -> Result<Vec<(usize, Edge)>> {
         let reversed = rows.flat_map(|row| {
             self.edges(row).map(move |(distance, target)| (target as usize, (distance, row as i64)))
         });
-        reversed.filter(|&(row, edge)| !self.has(row, edge)).collect()
+        memory::collect(reversed.filter(|&(row, edge)| !self.has(row, edge)))
     }
 
     /// The lists of some rows with themselves and the `added` edges. Offsets are the lists' ends.
-    fn extended(&self, rows: Range<usize>, mut added: Vec<(usize, Edge)>) -> Ragged {
-        added.sort_by_key(|edge| edge.0);
+    fn extended(&self, rows: Range<usize>, mut added: Vec<(usize, Edge)>) -> Result<Ragged> {
+        // Reverses come in the order of their targets, which this keeps.
+        added.sort_unstable_by_key(|&(row, (_, target))| (row, target));
+        let listed = (self.offsets[rows.end] - self.offsets[rows.start]) as usize;
+        let mut part = with_room(rows.len(), rows.len() + listed + added.len())?;
         let mut added = added.into_iter().peekable();
-        let (mut part, mut list) = (Ragged::default(), Vec::new());
+        let mut list = Vec::new();
         for row in rows {
             list.clear();
+            memory::reserve(&mut list, 1 + self.list(row).0.len())?;
             list.push((0.0, row as i64));
             list.extend(self.edges(row));
             while let Some((_, edge)) = added.next_if(|edge| edge.0 == row) {
+                memory::reserve(&mut list, 1)?;
                 list.push(edge);
             }
             list.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -95,6 +104,14 @@ impl OwnNeighbors<'_> {
             part.indices.extend(list.iter().map(|edge| edge.1));
             part.offsets.push(part.indices.len() as i64);
         }
-        part
+        Ok(part)
     }
+}
+
+fn with_room(offsets: usize, edges: usize) -> Result<Ragged> {
+    Ok(Ragged {
+        offsets: memory::with_capacity(offsets)?,
+        distances: memory::with_capacity(edges)?,
+        indices: memory::with_capacity(edges)?,
+    })
 }

@@ -2,8 +2,8 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use crate::Result;
 use crate::error::require;
+use crate::{Result, memory};
 
 /// Distances and indices of shape (queries, k), as a search writes them.
 pub type NearestView<'a> = (ArrayView2<'a, f64>, ArrayView2<'a, i64>);
@@ -12,7 +12,7 @@ pub type NearestView<'a> = (ArrayView2<'a, f64>, ArrayView2<'a, i64>);
 pub fn merge_nearest(a: NearestView, b: NearestView) -> Result<(Array2<f64>, Array2<i64>)> {
     let shape = a.0.dim();
     require!([a.1.dim(), b.0.dim(), b.1.dim()] == [shape; 3], "the answers differ in shape");
-    let (mut distances, mut indices) = (Array2::zeros(shape), Array2::zeros(shape));
+    let (mut distances, mut indices) = (memory::zeros(shape)?, memory::zeros(shape)?);
     for query in 0..shape.0 {
         let mut taken = 0;
         for place in 0..shape.1 {

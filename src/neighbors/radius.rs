@@ -5,11 +5,14 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::answer::{Question, in_order, task_size};
 use crate::error::require;
 use crate::table::evenly;
-use crate::tree::{BATCH, Finder, Queries, TRIAL_QUERIES, Within};
+use crate::tree::{BATCH, Finder, Hit, Queries, TRIAL_QUERIES, Within};
 use crate::{Result, Runtime, memory};
 
 /// Hits between two looks at the free memory.
 const UNCHECKED_HITS: usize = 1 << 20;
+
+/// Small buffers add up, so the room for further ones is tried after this many hits.
+const HITS_IN_HEADROOM: usize = 1 << 16;
 
 /// Answers of varying length: query `i` owns the positions `offsets[i]..offsets[i + 1]`.
 #[derive(Debug, Default)]
@@ -47,6 +50,7 @@ impl Radius {
         let mut collectors: Vec<_> =
             batch.iter().map(|&row| self.collector(queries, row)).collect();
         finder.find(queries.table, batch, &mut collectors, runtime)?;
+        collectors.iter_mut().try_for_each(Within::check)?;
         Ok(collectors)
     }
 }
@@ -84,7 +88,10 @@ impl Question for Radius {
             if before / UNCHECKED_HITS != (before + hits) / UNCHECKED_HITS {
                 self.ensure_room((before + hits) as f64)?;
             }
-            let (mut lengths, mut flat) = (Vec::new(), Vec::with_capacity(hits));
+            if before / HITS_IN_HEADROOM != (before + hits) / HITS_IN_HEADROOM {
+                memory::with_capacity::<Hit>(HITS_IN_HEADROOM)?;
+            }
+            let (mut lengths, mut flat) = (Vec::new(), memory::with_capacity(hits)?);
             for collector in &mut collectors {
                 runtime.check()?;
                 lengths.push(collector.len());
@@ -94,19 +101,23 @@ impl Question for Radius {
             Ok((lengths, flat))
         })?;
 
-        let mut lengths = vec![0; order.len()];
+        let mut lengths = memory::zeroed(order.len())?;
         for (&row, &length) in order.iter().zip(found.iter().flat_map(|batch| &batch.0)) {
             lengths[row as usize] = length;
         }
         let total = total.into_inner();
-        let mut answer =
-            Ragged { offsets: vec![0], distances: vec![0.0; total], indices: vec![0; total] };
+        let mut answer = Ragged {
+            offsets: memory::with_capacity(order.len() + 1)?,
+            distances: memory::zeroed(total)?,
+            indices: memory::zeroed(total)?,
+        };
+        answer.offsets.push(0);
         let (mut distances, mut indices) = (&mut answer.distances[..], &mut answer.indices[..]);
         let by_row = lengths.iter().filter_map(|&length| {
             answer.offsets.push((total - distances.len() + length) as i64);
             distances.split_off_mut(..length).zip(indices.split_off_mut(..length))
         });
-        let mut lines = in_order(&order, by_row);
+        let mut lines = in_order(&order, by_row)?;
         runtime.for_each(lines.chunks_mut(size).zip(found), |(lines, (_, flat))| {
             let places = lines.iter_mut().flat_map(|line| line.0.iter_mut().zip(line.1.iter_mut()));
             for ((distance, index), hit) in places.zip(flat) {

@@ -5,7 +5,7 @@ use crate::kernel::lanes::{Key, Lanes};
 use crate::kernel::strips::{STRIP, Tile};
 use crate::runtime::chunks;
 use crate::tree::{Collector, Finder, Hit, Queries, Work};
-use crate::{Metric, Result, Runtime, Table};
+use crate::{Metric, Result, Runtime, Table, memory};
 
 pub struct Scan<'a> {
     pub metric: &'a Metric,
@@ -19,7 +19,7 @@ impl Finder for Scan<'_> {
     }
 
     fn order(&self, queries: Queries, _: &Runtime) -> Result<Vec<u32>> {
-        Ok((0..queries.table.rows() as u32).collect())
+        memory::collect(0..queries.table.rows() as u32)
     }
 
     fn find<C: Collector>(

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Part;
+use crate::{Error, Result, memory};
 
 /// Stands for "no row", and sorts after every real one.
 pub const NO_ROW: u32 = u32::MAX;
@@ -15,6 +16,9 @@ pub struct Hit {
 }
 
 impl Hit {
+    /// The limit of a collector that wants nothing more.
+    pub const CLOSED: Self = Self { distance: 0.0, row: 0 };
+
     /// Distances are not negative, so their bits sort as they do. NaN sorts after all.
     #[inline(always)]
     fn key(self) -> u128 {
@@ -98,6 +102,13 @@ impl Nearest {
         }
     }
 
+    /// With all the room that a search among `rows` rows can need.
+    pub fn with_room(k: usize, rows: usize) -> Result<Self> {
+        let mut nearest = Self::new(k);
+        memory::reserve(&mut nearest.hits, (k + k / 2).min(rows))?;
+        Ok(nearest)
+    }
+
     /// Starts on a query that wants neither the row `excluded` nor anything beyond `ceiling`.
     pub fn restart(&mut self, excluded: u32, ceiling: f64) {
         self.hits.clear();
@@ -172,11 +183,17 @@ pub struct Within {
     hits: Vec<Hit>,
     limit: Hit,
     excluded: u32,
+    failure: Option<Error>,
 }
 
 impl Within {
     pub fn new(excluded: u32, radius: f64) -> Self {
-        Self { hits: Vec::new(), limit: Hit::limit(radius), excluded }
+        Self { hits: Vec::new(), limit: Hit::limit(radius), excluded, failure: None }
+    }
+
+    /// Fails if the hits did not fit in memory.
+    pub fn check(&mut self) -> Result<()> {
+        self.failure.take().map_or(Ok(()), Err)
     }
 
     pub fn len(&self) -> usize {
@@ -198,7 +215,10 @@ impl Collector for Within {
     #[inline(always)]
     fn offer(&mut self, hit: Hit) {
         if hit.precedes(self.limit) && hit.row != self.excluded {
-            self.hits.push(hit);
+            match memory::reserve(&mut self.hits, 1) {
+                Ok(()) => self.hits.push(hit),
+                Err(error) => (self.failure, self.limit) = (Some(error), Hit::CLOSED),
+            }
         }
     }
 }

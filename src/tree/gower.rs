@@ -259,7 +259,8 @@ impl GowerTree {
                     }
                 });
             }
-            Ok(work)
+            let failure = seekers.into_iter().find_map(|seeker| seeker.collector.failure);
+            failure.map_or(Ok(work), Err)
         })
     }
 

@@ -12,6 +12,7 @@ use super::{Collector, Hit, Part, Work};
 use crate::kernel::lanes::{self, Key, LANES, Lanes};
 use crate::kernel::screen::Plane;
 use crate::kernel::{Aligned, Simd, prefetch};
+use crate::{Error, memory};
 
 /// The most nearest rows that are looked for by their keys alone.
 const MOST_SHORTLISTED: usize = 512;
@@ -117,13 +118,14 @@ pub struct Guarded<'a> {
     /// The rows that were measured in vain in this stage, and how many may be.
     wasted: usize,
     patience: usize,
+    pub failure: Option<Error>,
 }
 
 impl Collector for Guarded<'_> {
     /// Out of patience it wants nothing, which ends any search.
     #[inline(always)]
     fn limit(&self) -> Hit {
-        if self.wasted > self.patience { Hit { distance: 0.0, row: 0 } } else { self.limit }
+        if self.wasted > self.patience { Hit::CLOSED } else { self.limit }
     }
 
     #[inline(always)]
@@ -131,6 +133,10 @@ impl Collector for Guarded<'_> {
         if !hit.precedes(self.limit) {
             self.wasted += 1;
         } else if self.offered[..self.earlier].binary_search(&hit.row).is_err() {
+            if let Err(error) = memory::reserve(&mut self.offered, 1) {
+                (self.failure, self.limit) = (Some(error), Hit::CLOSED);
+                return;
+            }
             self.offered.push(hit.row);
             self.inner.offer(hit);
             self.limit = self.inner.limit();
@@ -187,6 +193,7 @@ impl<'a> Seeker<'a> {
                 earlier: 0,
                 wasted: 0,
                 patience: 0,
+                failure: None,
             },
             stage: if first == Stage::Guess && shortlist.count == 0 { Stage::Sift } else { first },
             reach: u16::MAX,

@@ -11,7 +11,7 @@ use super::cuts::{Cut, Sample};
 use crate::kernel::lanes::{LANES, Lanes};
 use crate::metric::Term;
 use crate::table::evenly;
-use crate::{Result, Runtime, Table};
+use crate::{Result, Runtime, Table, memory};
 
 const SAMPLE: usize = 64;
 /// Up to this many rows are cut so as to fill as few leaves as they can.
@@ -109,6 +109,7 @@ impl Shape {
                 nodes.collect::<Result<Vec<_>>>()
             })?;
             let first_of_next = nodes.len() + level.len();
+            memory::reserve(&mut nodes, level.len())?;
             level.clear();
             for mut node in made.into_iter().flatten() {
                 for child in node.slots.iter_mut().filter(|child| !child.is_leaf()) {
@@ -127,13 +128,13 @@ impl Shape {
             child.id = id;
             child
         });
-        let mut leaves: Vec<_> = children.filter(|child| child.is_leaf()).collect();
+        let mut leaves = memory::collect(children.filter(|child| child.is_leaf()))?;
         leaves.sort_unstable_by_key(|leaf| leaf.start);
         let leaves = (0..).zip(leaves).map(|(number, leaf)| {
             leaf.number = number;
             *leaf
         });
-        let leaves = leaves.collect();
+        let leaves = memory::collect(leaves)?;
         Ok(Self { order, nodes, leaves })
     }
 }
@@ -160,6 +161,9 @@ struct Splitter<'a> {
 impl Splitter<'_> {
     /// The node over `rows`, with its children still in the order of their spans.
     fn node(&mut self, start: usize, rows: &mut [u32], runtime: &Runtime) -> Result<Node> {
+        if self.spare.len() < rows.len() {
+            self.spare = memory::zeroed(rows.len())?;
+        }
         // Cutting stops at parts that fill a node of their own, so that the lowest nodes are full.
         let mut small_enough = LANES;
         while small_enough * USUAL_CHILDREN < rows.len() {
@@ -255,9 +259,6 @@ impl Splitter<'_> {
     }
 
     fn partition(&mut self, rows: &mut [u32], mut goes_first: impl FnMut(usize) -> bool) -> usize {
-        if self.spare.len() < rows.len() {
-            self.spare.resize(rows.len(), 0);
-        }
         let (mut front, mut back) = (0, 0);
         for position in 0..rows.len() {
             let row = rows[position];
