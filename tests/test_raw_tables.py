@@ -309,3 +309,33 @@ def test_a_nan_label_is_found_after_loading(tmp_path):
     frame = BLOBS.iloc[:, :3].set_axis(pd.Index([1.5, np.nan, 2.5]), axis=1)
     metric = MixedMetric().fit(frame)
     assert_array_equal(reloaded(metric, tmp_path).pairwise(frame.iloc[:, ::-1]), metric.pairwise())
+
+
+@pytest.mark.filterwarnings("ignore:Left out")
+@pytest.mark.parametrize("dtype", [None, object])
+def test_long_text_that_hardly_repeats_is_read_like_short_text(table, dtype):
+    rows = np.random.default_rng(0).permutation(20_000)
+    clean = pd.DataFrame(
+        {
+            "paid": (rows - 99) / 4,
+            "when": pd.Timestamp("2020-01-01") + pd.to_timedelta(rows * 999, unit="s"),
+            "street": [f"Straße {row % 5_000}" for row in rows],
+        }
+    )
+    raw = clean.assign(
+        paid=clean["paid"].map(" {:,.2f} € ".format),
+        when=clean["when"].dt.strftime("%d.%m.%Y %H:%M:%S"),
+        mail=[f"u{row}@example.org" for row in rows],
+    ).astype(object)
+    raw.iloc[[7, 8, 9]], clean.iloc[[7, 8, 9]] = [[None] * 4, ["?"] * 4, [" "] * 4], None
+
+    def made():
+        return raw.copy() if dtype else table(**raw)
+
+    metric, expected = MixedMetric().fit(made()), MixedMetric().fit(clean)
+    assert kinds(metric) == ["numeric", "numeric", "nominal", "ignore"]
+    assert_array_equal(metric.pairwise(made(), clean[:12]), expected.pairwise(None, clean[:12]))
+    raw.loc[12_345, "paid"] = "lots"
+    for call in (MixedMetric().fit, metric.index):
+        with pytest.raises(ValueError, match="'paid', row 12345: 'lots'"):
+            call(made())

@@ -3,9 +3,10 @@
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyFloat, PyList};
+use pyo3::types::{PyDict, PyFloat, PyList, PyString};
 
 use super::job::Job;
+use crate::memory;
 use crate::table::{self, Text};
 
 const CACHE_BITS: u32 = 12;
@@ -21,7 +22,7 @@ pub fn factorize<'py>(
     let known = PyDict::new(py);
     // Parsers hand out the same object for the same text, so most cells need no hashing.
     let mut by_address = vec![(0_usize, 0_i32); 1 << CACHE_BITS];
-    let mut codes = Vec::with_capacity(cells.len()?);
+    let mut codes = memory::with_capacity(cells.len()?)?;
     for (position, cell) in cells.as_array().iter().enumerate() {
         let address = cell.as_ptr() as usize;
         let slot = &mut by_address
@@ -55,23 +56,55 @@ fn code_of(cell: &Bound<PyAny>, known: &Bound<PyDict>) -> PyResult<i32> {
     Ok(code)
 }
 
-/// The same for the offsets and bytes of each chunk of an Arrow column.
+/// The starts, the ends and the bytes of a [`Text`].
+type Buffers<'py> =
+    (PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, u8>);
+
+fn text_of<'a>((starts, ends, bytes): &'a Buffers) -> PyResult<Text<'a>> {
+    Ok(Text { starts: starts.as_slice()?, ends: ends.as_slice()?, bytes: bytes.as_slice()? })
+}
+
+/// The same for the chunks of a column of text.
 #[pyfunction]
 pub fn factorize_text<'py>(
     py: Python<'py>,
-    chunks: Vec<(PyReadonlyArray1<i64>, PyReadonlyArray1<u8>)>,
+    chunks: Vec<Buffers>,
     job: &Job,
 ) -> PyResult<(Bound<'py, PyArray1<i32>>, Bound<'py, PyList>)> {
-    let mut parts = Vec::new();
-    for (offsets, bytes) in &chunks {
-        parts.push(Text { offsets: offsets.as_slice()?, bytes: bytes.as_slice()? });
-    }
+    let parts = chunks.iter().map(text_of).collect::<PyResult<Vec<_>>>()?;
     let (codes, levels) = job.run(py, |runtime| table::factorize(&parts, runtime))?;
-    // Arrow's text is valid UTF-8, except under a null, whose code the caller discards.
-    Ok((codes.into_pyarray(py), PyList::new(py, levels.into_iter().map(String::from_utf8_lossy))?))
+    let texts = PyList::empty(py);
+    for level in levels {
+        // Arrow's text is valid UTF-8, except under a null, whose code the caller discards.
+        texts.append(PyString::from_bytes(py, String::from_utf8_lossy(level).as_bytes())?)?;
+    }
+    Ok((codes.into_pyarray(py), texts))
+}
+
+#[pyfunction]
+pub fn hash_text<'py>(
+    py: Python<'py>,
+    text: Buffers,
+    job: &Job,
+) -> PyResult<Bound<'py, PyArray1<u64>>> {
+    let text = text_of(&text)?;
+    Ok(job.run(py, |runtime| table::hashes(text, runtime))?.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn parse_decimals<'py>(
+    py: Python<'py>,
+    text: Buffers,
+    mark: u8,
+    job: &Job,
+) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    let text = text_of(&text)?;
+    Ok(job.run(py, |runtime| table::decimals(text, mark, runtime))?.into_pyarray(py))
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(factorize, module)?)?;
-    module.add_function(wrap_pyfunction!(factorize_text, module)?)
+    module.add_function(wrap_pyfunction!(factorize_text, module)?)?;
+    module.add_function(wrap_pyfunction!(hash_text, module)?)?;
+    module.add_function(wrap_pyfunction!(parse_decimals, module)?)
 }

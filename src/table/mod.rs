@@ -19,7 +19,7 @@ pub(crate) use distribution::Distribution;
 pub use groups::{GroupSummary, summarize_groups};
 pub use separation::{Sketch, drift};
 pub use summary::{Clip, Observations, Summary, summarize};
-pub use text::{Text, factorize};
+pub use text::{Text, decimals, factorize, hashes};
 pub use weights::{Weighting, weigh};
 
 use crate::error::require;

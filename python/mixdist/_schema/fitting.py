@@ -118,11 +118,13 @@ def _recognised(frame: Frame, settings: Reading, summary: Summary | None) -> lis
     candidates = []
     for position, (label, override) in enumerate(zip(labels, declared)):
         is_spare_index = position in indexes and position not in needed and not override.kind
+        unread = is_spare_index or override.kind == "ignore"
+        unmerged = override.kind in (None, "numeric") and not settings.literal
         with frame.naming(position):
             candidate = Candidate(
                 label,
                 position,
-                _NO_CELLS if is_spare_index or override.kind == "ignore" else frame.cells(position),
+                _NO_CELLS if unread else frame.cells(position, unmerged),
                 override,
                 settings.integers,
                 settings.literal,

@@ -35,7 +35,7 @@ def check_header(frame: Frame, columns: Sequence[Candidate]) -> None:
     if (
         len(labels) == len(texts) == 1
         and isinstance(labels[0], str)
-        and re.search("[;\t|]", labels[0])
+        and any(mark in labels[0] and mark in _first_text(texts[0]) for mark in ";\t|")
     ):
         raise ValueError(
             f"the table has the one column {brief(labels[0])}, so its file seems to have another "
@@ -47,6 +47,10 @@ def check_header(frame: Frame, columns: Sequence[Candidate]) -> None:
             f"the columns {listing(nameless)} hold text and have no names, so a title seems to "
             f"stand above the header. {_SKIP}, or declare their kinds"
         )
+
+
+def _first_text(column: Candidate) -> str:
+    return str(column.cells.coded().levels[0])
 
 
 def check_index(frame: Frame) -> None:

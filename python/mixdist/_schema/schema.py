@@ -82,7 +82,8 @@ class Schema:
         for slot, (column, position) in enumerate(zip(self.columns, positions)):
             unseen = NewLevels(None if beside is None else beside.unseen.get(slot))
             with frame.naming(position):
-                column.encode(frame.cells(position), rows.cells[slot], unseen)
+                unmerged = column.kind == "numeric" and column.notation is not None
+                column.encode(frame.cells(position, unmerged), rows.cells[slot], unseen)
             if unseen:
                 rows.unseen[slot] = unseen
         return rows

@@ -8,8 +8,8 @@ import numpy as np
 
 from .. import _core
 from .._typing import Array
-from .._utils import jobs
 from .cells import Coded, as_objects
+from .texts import Texts, coded
 
 TEXT = ("string", "large_string")
 _VIEWS = {"string_view": "large_string", "binary_view": "large_binary"}
@@ -71,16 +71,24 @@ def dictionary_cells(column: Any) -> Coded:
     return Coded(np.concatenate(codes), levels, categorical=True, ordered=column.type.ordered)
 
 
+def _texts(chunk: Any) -> Texts:
+    offset_type = np.int32 if str(chunk.type) == "string" else np.int64
+    _, offsets, content = chunk.buffers()
+    edges = np.frombuffer(offsets, offset_type, chunk.offset + len(chunk) + 1)[chunk.offset :]
+    edges = np.require(edges, np.int64, "A")
+    return Texts(edges[:-1], edges[1:], np.frombuffer(content or b"", np.uint8))
+
+
 def text_cells(column: Any) -> Coded:
-    offset_type = np.int32 if str(column.type) == "string" else np.int64
-    chunks = []
-    for chunk in filter(len, column.chunks):
-        _, offsets, content = chunk.buffers()
-        ends = np.frombuffer(offsets, offset_type, chunk.offset + len(chunk) + 1)[chunk.offset :]
-        chunks.append((np.require(ends, np.int64, "A"), np.frombuffer(content or b"", np.uint8)))
-    with jobs.running("read", n_jobs=1, progress=False) as job:
-        cells = Coded(*_core.factorize_text(chunks, job))
+    cells = coded([*map(_texts, filter(len, column.chunks))])
     if column.null_count:
         cells.codes[np.asarray(column.is_null())] = -1
         cells = cells.used()
     return cells
+
+
+def whole_text(column: Any) -> Texts:
+    """With an empty text for a null."""
+    column = column.cast("large_string")
+    column = column.fill_null("") if column.null_count else column
+    return _texts(column.chunk(0) if column.num_chunks == 1 else column.combine_chunks())

@@ -16,7 +16,7 @@ from .. import _core
 from .._typing import Array
 from .._utils.messages import brief, listing
 from .cells import CellError, Cells, Coded, Numbers, Times, as_objects
-from .reading import read, take, unwrapped
+from .reading import read, read_unmerged, take, unwrapped
 
 _COLUMN_TYPES = (
     list,
@@ -97,9 +97,12 @@ class Frame:
                 f"the table has 0 {what} (shape={shape}) while a minimum of 1 is required to fit"
             )
 
-    def cells(self, position: int) -> Cells:
+    def cells(self, position: int, unmerged: bool = False) -> Cells:
+        """For `unmerged`, see `read_unmerged`."""
         column = self.column(position)
-        return column if isinstance(column, (Numbers, Times, Coded)) else read(column)
+        if isinstance(column, (Numbers, Times, Coded)):
+            return column
+        return read_unmerged(column) if unmerged else read(column)
 
     def take(self, rows: Array) -> Frame:
         return replace(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,10 @@ from .._typing import Array
 from . import arrow
 from .cells import CellError, Cells, Coded, Numbers, Times, as_objects
 from .converting import spread, tidied, typed, with_gaps
+from .texts import Texts
+
+# Rows from which text may stay unmerged.
+_LONG = 20_000
 
 
 def read(column: Any) -> Cells:
@@ -23,6 +27,56 @@ def read(column: Any) -> Cells:
     if isinstance(column, pd.api.extensions.ExtensionArray):
         return _read_pandas(column)
     return _read_narwhals(column)
+
+
+def read_unmerged(column: Any) -> Cells:
+    """Like `read`, but long text that hardly repeats has one level for each cell, in a `Texts`.
+
+    Such text is nearly always parsed or left out, and then its levels are never needed.
+    """
+    if len(column) >= _LONG and _may_be_text(column) and _hardly_repeats(column):
+        texts = _texts_of(column)
+        if texts is not None:
+            return Coded(np.arange(len(texts)), cast("list[Any]", texts))
+    return read(column)
+
+
+def is_unmerged(cells: Coded) -> bool:
+    return isinstance(cast(Any, cells.levels), Texts)
+
+
+def merged(cells: Coded) -> Coded:
+    """What `read` gives in place of the result of `read_unmerged`."""
+    return tidied(cast(Texts, cells.levels).coded()) if is_unmerged(cells) else cells
+
+
+def _may_be_text(column: Any) -> bool:
+    dtype = column.dtype
+    is_arrow_text = str(getattr(dtype, "pyarrow_dtype", "")) in arrow.TEXT
+    is_objects = type(column) is np.ndarray and dtype.kind == "O"
+    return (
+        is_arrow_text or is_objects or isinstance(dtype, pd.StringDtype) or str(dtype) == "String"
+    )
+
+
+def _hardly_repeats(column: Any) -> bool:
+    for rows in (16, 2048):
+        start = read(column[:rows])
+        if not isinstance(start, Coded) or len(start.levels) <= 0.8 * rows:
+            return False
+    return True
+
+
+def _texts_of(column: Any) -> Texts | None:
+    if hasattr(column, "to_native"):
+        return Texts.of(column.fill_null("").to_list())
+    if isinstance(column, pd.arrays.ArrowExtensionArray):
+        return arrow.whole_text(column.__arrow_array__())  # type: ignore[attr-defined]
+    values = np.asarray(column)
+    try:
+        return Texts.of(np.where(pd.isna(values), "", values).tolist())
+    except TypeError:
+        return None
 
 
 def _read_numpy(values: Array) -> Cells:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from ..._table.cells import Coded, Numbers, Times
 from ..verdicts import Candidate, Verdict
-from .identifiers import integer_identifier, postal_code, saved_index, text_identifier
+from .identifiers import integer_identifier, long_text, postal_code, saved_index, text_identifier
 from .integers import few_integers, share_scales
 from .text import as_declared, long_decimals, text_measurements
 
@@ -71,6 +71,7 @@ RECOGNISERS: tuple[Callable[[Candidate], Verdict | None], ...] = (
     integer_identifier,
     few_integers,
     numbers,
+    long_text,
     text_identifier,
     levels,
 )

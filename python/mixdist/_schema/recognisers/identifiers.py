@@ -5,12 +5,14 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Hashable, Sequence
+from typing import cast
 
 import numpy as np
-import pandas as pd
 
 from ..._table.cells import Coded, Numbers
+from ..._table.reading import is_unmerged, merged
 from ..._table.text.spelling import GAPS, keys_of
+from ..._table.texts import Texts
 from ..verdicts import Candidate, Verdict
 
 _LEAST_ROWS = 50
@@ -35,6 +37,7 @@ _POSTAL = re.compile(
 )
 _WITH_REPEATS = "Read {} as amounts, though the name suggests an identifier."
 _MAY_BE_ROW_NUMBERS = "Read {} as ranks, though they may be row numbers in another order."
+_DISTINCT_TEXT = Verdict("ignore", "text that is nearly all distinct")
 _NEARLY_DISTINCT = "Kept {}, whose values are nearly all distinct, as in an identifier."
 
 
@@ -136,8 +139,26 @@ def _all_distinct(column: Candidate, cells: Numbers) -> bool:
     if column.source is not None and column.source.is_sampled():
         return column.source.has_distinct(filled)
     values = cells.observed()
-    ascending = len(values) == filled and bool((values[1:] > values[:-1]).all())
-    return ascending or len(pd.unique(values)) == filled
+    if len(values) < filled or len(set(values[:256].tolist())) < len(values[:256]):
+        return False
+    if high - low < 8 * filled:
+        seen = np.zeros(int(high - low) + 1, dtype=bool)
+        seen[(values - values.dtype.type(low)).astype(np.intp, copy=False)] = True
+        return bool(np.count_nonzero(seen) == filled)
+    values = np.sort(values)
+    return bool((values[1:] > values[:-1]).all())
+
+
+def long_text(column: Candidate) -> Verdict | None:
+    """Spares the plainest identifiers their levels. Other unmerged text now gets them."""
+    cells = column.cells
+    if not isinstance(cells, Coded) or not is_unmerged(cells):
+        return None
+    is_spare = not (column.needed or _says_postal(column.label))
+    if is_spare and cast(Texts, cells.levels).count_distinct() > _DISTINCT_SHARE * len(cells):
+        return _DISTINCT_TEXT
+    column.cells = merged(cells)
+    return None
 
 
 def text_identifier(column: Candidate) -> Verdict | None:
@@ -157,4 +178,4 @@ def text_identifier(column: Candidate) -> Verdict | None:
         return None
     if column.needed:
         return Verdict("nominal", "labels, nearly all distinct", _NEARLY_DISTINCT)
-    return Verdict("ignore", "text that is nearly all distinct")
+    return _DISTINCT_TEXT

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from decimal import Decimal
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..._table.cells import Coded, Numbers, Times
 from ..._table.converting import as_numbers, time_axis
+from ..._table.reading import is_unmerged
 from ..._table.text.formats import MONTH, WEEKDAY
 from ..._table.text.measurements import Measurements, may_be_measurement, measure, notation_for
 from ..._table.text.numbers import CURRENCY, NumberEvidence, learn_numbers
@@ -36,7 +36,8 @@ class _Survey:
         self.cells, self.rows, self.texts = cells, rows, Shapes(cells.levels)
         self.numbers: NumberEvidence | None = learn_numbers(self.texts, rows)
         self.times: TimeEvidence | None = learn_times(self.texts, rows)
-        readings = [self._of_objects()] if "" in self.texts.shapes else []
+        has_objects = "" in self.texts.shapes and not is_unmerged(cells)
+        readings = [self._of_objects()] if has_objects else []
         if self.numbers:
             notation = self.numbers.notation
             readings.insert(0, measure(cells.levels, notation, notation.parse(self.texts)))
@@ -83,7 +84,7 @@ def as_declared(column: Candidate) -> None:
         return
     if kind == "ordinal" and (column.declared.order or cells.ordered):
         return
-    cells = cells.used()
+    cells = cells.used() if cells.categorical else cells
     has_text = any(isinstance(level, str) for level in cells.levels)
     if not cells.levels or (kind == "ordinal" and not has_text):
         column.cells = as_numbers(cells) if kind == "numeric" else cells
@@ -115,7 +116,7 @@ def text_measurements(column: Candidate) -> Verdict | None:
     many, values = distinct > MOST_CODES, survey.best.values
     if not distinct or (isinstance(values, Numbers) and _are_labels(survey, column, many)):
         return None
-    if survey.best.strays.any() and not _mostly_measured_objects(cells.levels):
+    if survey.best.strays.any() and not _mostly_measured_objects(cells):
         share = survey.rows_alike() / survey.total if many else 0
         if share < _NEARLY_ALL or (isinstance(values, Numbers) and names_things(column.label)):
             of_any_unit = survey.numbers.rows_of_any_unit / survey.total if survey.numbers else 0
@@ -135,8 +136,12 @@ def _may_be_measurements(cells: Coded, column: Candidate) -> bool:
     levels = cells.levels
     if len(levels) > _SAMPLE:
         # Rows at steps of the golden ratio, which no period in a table falls in with.
-        ends = np.cumsum(cells.rows_by_level(column.counts))
-        drawn = np.searchsorted(ends, np.arange(1, _SAMPLE + 1) * 0.618033988749895 % 1 * ends[-1])
+        places = np.arange(1, _SAMPLE + 1) * 0.618033988749895 % 1
+        if is_unmerged(cells):
+            drawn = (places * len(levels)).astype(int)
+        else:
+            ends = np.cumsum(cells.rows_by_level(column.counts))
+            drawn = np.searchsorted(ends, places * ends[-1])
         levels = [levels[code] for code in drawn.tolist()]
         levels = [
             level
@@ -166,6 +171,7 @@ def _are_labels(survey: _Survey, column: Candidate, many: bool) -> bool:
     )
 
 
-def _mostly_measured_objects(levels: list[Any]) -> bool:
+def _mostly_measured_objects(cells: Coded) -> bool:
     """Floats and dates that were never text are no labels, however few they are."""
+    levels = [] if is_unmerged(cells) else cells.levels
     return 2 * sum(isinstance(level, (float, pd.Timestamp)) for level in levels) > len(levels)

@@ -12,6 +12,8 @@ from ..._typing import Mask
 from ..cells import AXES, Coded, Numbers, Times
 from ..converting import as_numbers, as_times, parse_number, parse_time, spread, time_axis
 from ..joining import concatenate
+from ..reading import is_unmerged
+from ..texts import Texts
 from .formats import form_of
 from .numbers import NumberNotation, may_be_number
 from .shapes import Shapes
@@ -45,6 +47,8 @@ class Measurements:
         if self.strays.any():
             row = np.append(self.strays, False)[cells.codes].argmax()
             raise cells.error(cells.codes[row], f"is not {self._expected()}{remedy}")
+        if is_unmerged(cells):
+            return self.values
         values: Any = self.values
         result: Numbers | Times = spread(values, cells.codes)
         return result
@@ -63,14 +67,21 @@ class Measurements:
 
 
 def measure(
-    levels: list[Any], notation: Notation, parsed: Numbers | Times | None = None
+    levels: list[Any] | Texts, notation: Notation, parsed: Numbers | Times | None = None
 ) -> Measurements:
     """`parsed` is what the notation makes of the levels, if that is known."""
     values = notation.parse(Shapes(levels)) if parsed is None else parsed
     strays = np.zeros(len(levels), dtype=bool)
-    rest = np.flatnonzero(values.gaps()).tolist()
+    rest = np.flatnonzero(values.gaps())
     others: dict[int, Any] = {}
-    for code, key in zip(rest, keys_of([levels[code] for code in rest])):
+    if isinstance(levels, Texts):
+        distinct = levels.take(rest).coded()
+        keys = keys_of(distinct.levels)
+        are_strays = [key not in GAPS_AMONG_MEASUREMENTS for key in keys]
+        if not any(are_strays):
+            return Measurements(notation, values, strays)
+        rest = rest[np.array(are_strays)[distinct.codes]]
+    for code, key in zip(rest.tolist(), keys_of([levels[code] for code in rest])):
         value = _as_value(levels[code], values)
         if value is not None:
             others[code] = value

@@ -126,18 +126,21 @@ class NumberNotation:
         forms = [_form(shape) for shape in texts.shapes]
         fitting = {code: form for code, form in enumerate(forms) if form and self._accepts(form)}
         held = texts.holding(list(fitting))
-        lines = "\n".join(texts.cut(held, [form.digits if form else slice(0) for form in forms]))
-        for mark in _GROUPS.replace(self.decimal, ""):
-            lines = lines.replace(mark, "")
-        digits = lines.replace(",", ".").split()
-        signs = np.array([-1 if form and form.negative else 1 for form in forms])[texts.codes[held]]
+        digits = texts.cut(held, [form.digits if form else slice(0) for form in forms])
+        values = digits.decimals(self.decimal)
+        negative = [bool(form and form.negative) for form in forms]
+        if any(negative):
+            np.negative(values, out=values, where=np.take(negative, texts.codes[held]))
         if any(form.has_exponent or self.decimal in form.body for form in fitting.values()):
-            numbers = Numbers(np.fromiter(map(float, digits), np.float64, len(digits)) * signs)
-        elif all(len(form.body) <= _MOST_DIGITS for form in fitting.values()):
-            numbers = Numbers(np.fromiter(map(int, digits), np.int64, len(digits)) * signs)
+            numbers = Numbers(values)
+        elif np.abs(values).max(initial=0) < 2**53:
+            numbers = Numbers(values.astype(np.int64))
         else:
+            distinct = digits.coded()
+            sizes = [int(re.sub(r"\D", "", text)) for text in distinct.levels]
+            signed = zip(distinct.codes.tolist(), (values < 0).tolist())
             numbers = exact_numbers(
-                [int(text) * sign for text, sign in zip(digits, signs.tolist())]
+                [-sizes[code] if is_less else sizes[code] for code, is_less in signed]
             )
         if len(held) == len(texts):
             return numbers
@@ -172,12 +175,12 @@ class NumberEvidence(NamedTuple):
 
 def learn_numbers(texts: Shapes, rows_of_texts: Floats) -> NumberEvidence | None:
     """The notation that reads the most rows."""
+    if not any(map(_form, texts.shapes)):
+        return None
     rows = texts.rows(rows_of_texts)
     # In an order that does not follow that of the rows.
     order = sorted(range(len(rows)), key=lambda code: (-rows[code], texts.shapes[code]))
     everything = {code: form for code in order if (form := _form(texts.shapes[code]))}
-    if not everything:
-        return None
     unit = _common_unit(everything, rows)
     alike = {code: form for code, form in everything.items() if form.unit in (unit, "")}
     marked = next(code for code, form in alike.items() if form.unit == unit)
@@ -222,7 +225,8 @@ def _points_group(forms: dict[int, _Form], texts: Shapes) -> bool:
         return False
     parts = [forms[code].digits if code in forms else slice(0) for code in range(len(texts.shapes))]
     is_money = any(re.fullmatch(CURRENCY, forms[code].unit.upper()) for code in dotted)
-    return is_money or any(text[-1] == "0" for text in texts.cut(texts.holding(dotted), parts))
+    digits = texts.cut(texts.holding(dotted), parts)
+    return is_money or bool((digits.content[digits.ends - 1] == ord("0")).any())
 
 
 def _is_code(body: str) -> bool:

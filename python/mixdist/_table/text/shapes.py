@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from ... import _core
 from ..._typing import Array, Floats
-from ..cells import as_objects
+from ..texts import Texts
 from .spelling import normal_form
 
 # No number or time is longer.
 _LONGEST = 64
-_DIGITS_AS_NINES = bytes.maketrans(b"012345678\xff", b"9999999990")
+_ZERO, _NINE, _MINUS = np.frombuffer(b"09-", np.uint8)
+
+
+def _text_only(level: Any) -> str:
+    return level if isinstance(level, str) else ""
 
 
 class Shapes:
@@ -23,20 +26,32 @@ class Shapes:
     A shape is as long as its texts, so a place in the one is the same place in the others.
     """
 
-    def __init__(self, levels: Sequence[Any]) -> None:
-        is_text = set(map(type, levels)) == {str}
-        texts = levels if is_text else [level if isinstance(level, str) else "" for level in levels]
-        joined = "\n".join(texts)
-        if joined.count("\n") >= len(texts) or normal_form(joined) != joined:
-            texts = [normal_form(text).replace("\n", "\r") for text in texts]
-        # Trimmed and in one Unicode form. A level that is no text is empty.
-        self.texts = list(map(str.strip, texts))
-        lines = "\n".join(["", *self.texts]).encode(errors="replace")
-        marked = lines.replace(b"\n0", b"\n\xff").replace(b"\n-0", b"\n-\xff")
-        shapes = marked.translate(_DIGITS_AS_NINES).decode().split("\n")[1:]
+    def __init__(self, levels: Sequence[Any] | Texts) -> None:
+        if not isinstance(levels, Texts):
+            is_text = set(map(type, levels)) == {str}
+            levels = Texts.of(levels if is_text else [*map(_text_only, levels)])
+        self._group(levels)
+        if any(shape != normal_form(shape) for shape in self.shapes):
+            distinct = self.texts.coded()
+            self._group(Texts.of([*map(normal_form, distinct.levels)]).take(distinct.codes))
+        if any(shape != shape.strip() for shape in self.shapes):
+            parts = [slice(len(s) - len(s.lstrip()), len(s.rstrip())) for s in self.shapes]
+            self._group(self.cut(np.arange(len(self)), parts))
+        self.shapes = [shape if len(shape) <= _LONGEST else "" for shape in self.shapes]
+
+    def _group(self, texts: Texts) -> None:
+        content = texts.content
+        marks = np.maximum(content, (content - _ZERO < 10) * _NINE)
+        if len(content):
+            firsts = texts.starts + (content.take(texts.starts, mode="clip") == _MINUS)
+            padded = (content.take(firsts, mode="clip") == _ZERO) & (firsts < texts.ends)
+            marks[firsts[padded]] = _ZERO
+        found = Texts(texts.starts, texts.ends, marks).coded()
+        # In the end trimmed and in one Unicode form. A level that is no text is empty.
+        self.texts = texts
         # For each text, the position of its shape.
-        self.codes, distinct = _core.factorize(as_objects(shapes))
-        self.shapes: list[str] = [shape if len(shape) <= _LONGEST else "" for shape in distinct]
+        self.codes = found.codes.astype(np.intp)
+        self.shapes: list[str] = found.levels
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -48,16 +63,21 @@ class Shapes:
 
     def holding(self, chosen: Sequence[int]) -> Array:
         """The positions of the texts that have one of the chosen shapes."""
+        if len(chosen) == len(self.shapes):
+            return np.arange(len(self))
         wanted = np.zeros(len(self.shapes), dtype=bool)
         wanted[list(chosen)] = True
         return np.flatnonzero(wanted[self.codes])
 
-    def cut(self, positions: Array, parts: Sequence[slice]) -> list[str]:
-        """Of each text at `positions`, the part that `parts` gives for its shape."""
+    def cut(self, positions: Array, parts: Sequence[slice]) -> Texts:
+        """Of each text at `positions`, which ascend, the part that `parts` gives for its shape."""
         everything = len(positions) == len(self)
-        texts = self.texts if everything else map(self.texts.__getitem__, positions.tolist())
-        own_parts = map(parts.__getitem__, self.codes[positions].tolist())
-        return list(map(str.__getitem__, texts, own_parts))
+        texts = self.texts if everything else self.texts.take(positions)
+        codes = self.codes if everything else self.codes[positions]
+        before = [len(shape[: part.start or 0].encode()) for shape, part in zip(self.shapes, parts)]
+        sizes = [len(shape[part].encode()) for shape, part in zip(self.shapes, parts)]
+        starts = texts.starts + np.take(before, codes)
+        return Texts(starts, starts + np.take(sizes, codes), texts.content)
 
     def example(self, shape: int) -> str:
         return self.texts[int(np.argmax(self.codes == shape))]

@@ -13,7 +13,7 @@ Spelling = Literal["verbatim", "exact", "cased", "folded"]
 _SPREADSHEET_ERRORS = "#n/a #na #div/0! #value! #ref! #name? #num! #null! #spill! #calc! #error!"
 # These are folded.
 GAPS = frozenset(["?", "n/a", "nan", "null", "<na>", *_SPREADSHEET_ERRORS.split()])
-GAPS_AMONG_MEASUREMENTS = GAPS | {"na", "n.a", "none", "nat", ".", "..", "-", "--", "–", "—"}
+GAPS_AMONG_MEASUREMENTS = GAPS | {"", "na", "n.a", "none", "nat", ".", "..", "-", "--", "–", "—"}
 
 
 def normal_form(text: str) -> str:

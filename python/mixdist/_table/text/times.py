@@ -12,15 +12,22 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ... import _core
 from ..._typing import Array, Floats, Mask
-from ..cells import Times, as_objects
+from ..cells import Coded, Times, as_objects
 from .formats import ISO, Form, form_of, orders_of, tidy_names
 from .shapes import Shapes
 
 # The latest year that two digits stand for in `strptime`.
 _LAST_YEAR = 2068
 _PAST_59 = re.compile(":[6-9]")
+
+
+class _Piece(NamedTuple):
+    """The texts with one format for the time of day: their positions, dates and times of day."""
+
+    held: Array
+    days: Coded | None
+    spans: Array | None
 
 
 @dataclass(frozen=True)
@@ -52,31 +59,48 @@ class TimeNotation:
 
     def parse(self, texts: Shapes) -> Times:
         """A time for each text, or a gap where it is none in this notation."""
-        first, *others = (self._parsed(texts, date) for date in self.dates)
-        for other in others:
-            first[first != other] = "NaT"
-        return Times(first, datetime.timezone.utc if self.zoned else None)
+        return self._joined(self._pieces(texts), len(texts))
 
-    def _parsed(self, texts: Shapes, date: str) -> Array:
-        groups: dict[tuple[str, int], list[int]] = defaultdict(list)
-        for code, shape in enumerate(texts.shapes):
-            form = form_of(shape)
+    def _pieces(self, texts: Shapes) -> list[_Piece]:
+        """Apart, dates and times of day repeat, which spares most of the parsing."""
+        forms, date = [*map(form_of, texts.shapes)], self.dates[0]
+        groups: dict[str, list[int]] = defaultdict(list)
+        for code, form in enumerate(forms):
             if form and form.zoned == self.zoned and date in orders_of(form.layout):
-                groups[form.clock, form.cut if form.clock else 0].append(code)
+                groups[form.clock].append(code)
+        cuts, pieces = [form.cut if form else 0 for form in forms], []
+        for clock, codes in groups.items():
+            held, days, spans = texts.holding(codes), None, None
+            if date:
+                days = texts.cut(held, [slice(cut) for cut in cuts]).coded()
+            if clock:
+                hours = texts.cut(held, [slice(cut, None) for cut in cuts]).coded()
+                parse = _since_midnight if date else self._durations
+                spans = parse(hours.levels, clock)[hours.codes]
+            pieces.append(_Piece(held, days, spans))
+        return pieces
+
+    def _joined(self, pieces: list[_Piece], n_texts: int) -> Times:
         parts = []
-        for (clock, cut), codes in groups.items():
-            held = texts.holding(codes)
-            own = texts.cut(held, [slice(None)] * len(texts.shapes))
-            values = _instants(own, date, clock, cut) if date else self._durations(own, clock)
-            parts.append((held, values))
-        coarsest = np.dtype("M8[s]" if date else "m8[s]")
-        result = np.full(len(texts), "NaT", np.result_type(coarsest, *(v.dtype for _, v in parts)))
-        for held, values in parts:
-            result[held] = values
-        if date and "%d" not in date:
+        for _, days, spans in pieces:
+            values: Any = spans if days is None else self._days(days.levels)[days.codes]
+            parts.append(values if days is None or spans is None else values + spans)
+        coarsest = np.dtype("M8[s]" if self.dates[0] else "m8[s]")
+        result = np.full(n_texts, "NaT", np.result_type(coarsest, *(v.dtype for v in parts)))
+        for piece, values in zip(pieces, parts):
+            result[piece.held] = values
+        return Times(result, datetime.timezone.utc if self.zoned else None)
+
+    def _days(self, texts: list[str]) -> Array:
+        days, *others = (_by_format(texts, date) for date in self.dates)
+        valid = np.ones(len(days), dtype=bool)
+        for other in others:
+            valid &= other == days
+        if "%d" not in self.dates[0]:
             # Without a day, little but the year tells a month from a code or a fraction.
-            result[~np.isin(_years(result) // 100, (18, 19, 20, 21))] = "NaT"
-        return self._in_century(result) if "%y" in date else result
+            valid &= np.isin(_years(days) // 100, (18, 19, 20, 21))
+        days = np.where(valid, days, np.datetime64("NaT"))
+        return self._in_century(days) if "%y" in self.dates[0] else days
 
     def _durations(self, texts: list[str], clock: str) -> Array:
         if "%p" in clock:
@@ -128,24 +152,9 @@ def _years(instants: Array) -> Array:
     return years
 
 
-def _instants(texts: list[str], date: str, clock: str, cut: int) -> Array:
-    if date == ISO or not clock:
-        return _by_format(texts, date + clock)
-    # Apart, dates and times of day repeat, which spares most of the parsing.
-    days = _by_distinct([text[:cut] for text in texts], date)
-    instants: Array = days + _since_midnight([text[cut:] for text in texts], clock)
-    return instants
-
-
 def _since_midnight(texts: list[str], clock: str) -> Array:
-    spans: Array = _by_distinct(texts, clock) - np.datetime64("1900-01-01", "s")
+    spans: Array = _by_format(texts, clock) - np.datetime64("1900-01-01", "s")
     return spans
-
-
-def _by_distinct(texts: list[str], format: str) -> Array:
-    codes, distinct = _core.factorize(as_objects(texts))
-    values: Array = _by_format(distinct, format)[codes]
-    return values
 
 
 def _by_format(texts: list[str], format: str) -> Array:
@@ -165,19 +174,20 @@ class TimeEvidence(NamedTuple):
 
 def learn_times(texts: Shapes, rows_of_texts: Floats) -> TimeEvidence | None:
     """The format that reads the most rows."""
-    rows = texts.rows(rows_of_texts)
     forms = {code: form for code, shape in enumerate(texts.shapes) if (form := form_of(shape))}
+    if not forms:
+        return None
+    rows = texts.rows(rows_of_texts)
     totals: Counter[tuple[str, bool]] = Counter()
     for code, form in forms.items():
         totals[form.layout, form.zoned] += round(rows[code])
-    if not totals:
-        return None
     layout, zoned = max(sorted(totals), key=totals.__getitem__)
     own = [form for form in forms.values() if (form.layout, form.zoned) == (layout, zoned)]
-    readings = []
+    readings, pieces = [], None
     for date, rank in orders_of(layout).items():
         notation = TimeNotation((date,), zoned, written=_written(date, own))
-        times = notation.parse(texts)
+        pieces = pieces or notation._pieces(texts)
+        times = notation._joined(pieces, len(texts))
         readings.append(((rows_of_texts[~times.gaps()].sum(), -rank), notation, times))
     best = max(score for score, _, _ in readings)
     (notation, times), *rivals = (reading[1:] for reading in readings if reading[0] == best)
