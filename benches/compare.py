@@ -12,6 +12,7 @@ import warnings
 from pathlib import Path
 
 SUITES = (
+    "tables",
     "distances",
     "real_search",
     "neighbors",

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from mixdist import MixedMetric, TableWarning
+from mixdist import MixedMetric, TableWarning, make_mixed_blobs
 from numpy.testing import assert_allclose
 from oracle import B, equal, first_row
 
@@ -195,3 +195,12 @@ def test_text_with_odd_characters_is_compared_whole():
     assert first_row(
         {"c": np.array(["a\0b", "a\0c", "\ud800", "a\0b"], dtype=object)}
     ).tolist() == [0, 1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("shift", "separation"), [(1e15, 2.5), (-4e15, 2.5), (1e15, 99), (0, 1e15)]
+)
+def test_features_of_numbers_near_1e15_have_distinct_short_names(shift, separation):
+    table = make_mixed_blobs(2000, separation=separation, random_state=0)[0].iloc[:, :3] + shift
+    names = MixedMetric().fit(table).get_feature_names_out()
+    assert len(set(names)) == len(names) and max(map(len, names)) <= 27

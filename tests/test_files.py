@@ -1,10 +1,13 @@
 """Frames as read_csv and read_excel return them: the clean result, or the column and the cause."""
 
 import io
+import unicodedata
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from mixdist import MixedMetric, TableWarning
 from numpy.testing import assert_allclose
 
@@ -57,6 +60,81 @@ def test_a_space_in_a_cell_is_a_gap(through):
 def test_a_saved_index_is_left_out():
     with pytest.warns(TableWarning, match="'Unnamed: 0'.*row index"):
         assert_allclose(distances(through_csv(CLEAN, index=True)), distances(CLEAN))
+
+
+DATE_FORMATS = [
+    "%Y-%m-%d",
+    "%d.%m.%Y",
+    "%m/%d/%Y",
+    "%d/%m/%y",
+    "%d %b %Y",
+    "%A, %B %d, %Y",
+    "%Y/%m/%d",
+]
+CLOCKS = ["", " %H:%M", " %H:%M:%S", " %I:%M %p"]
+AMOUNTS = ["{}", "${}", "{} €", "{}%", "{} kg", " {} ", "EUR {}"]
+# The marks that group digits and that start the decimals.
+CONVENTIONS = ["_.", ",.", ".,", " ,", "\u202f,", "'.", "_,"]
+SPELLINGS = [str, str.upper, str.lower, " {} ".format, lambda t: unicodedata.normalize("NFD", t)]
+
+
+@settings(max_examples=60)
+@given(
+    st.integers(0, 2**32),
+    st.tuples(*map(st.sampled_from, (DATE_FORMATS, CLOCKS, AMOUNTS, CONVENTIONS))),
+    st.sampled_from(["", "?", "N/A", "null", "#DIV/0!"]),
+    st.sampled_from(["pandas", "polars", "pyarrow.csv"]),
+    st.booleans(),
+)
+@pytest.mark.filterwarnings("ignore:Left out")
+def test_any_spelling_of_a_table_has_its_distances(seed, formats, gap, library, with_ids):
+    random, n_rows = np.random.default_rng(seed), 60
+    date, clock, amount, (group, point) = formats
+    minutes = random.integers(0, 10**7, n_rows)
+    clean = pd.DataFrame(
+        {
+            "joined": pd.Timestamp("1995-01-01")
+            + pd.to_timedelta(minutes if clock else minutes // 1440 * 1440, unit="min"),
+            "spend": (random.normal(size=n_rows) * 10.0 ** random.integers(1, 7)).round(2),
+            "city": random.choice(["Zürich", "São Paulo", "Oslo"], n_rows),
+            "age": random.integers(18, 90, n_rows),
+        }
+    )
+    marks = str.maketrans({",": group.strip("_"), ".": point})
+    written = clean.assign(
+        joined=clean["joined"].dt.strftime(date + clock),
+        spend=[amount.format(f"{value:,.2f}".translate(marks)) for value in clean["spend"]],
+        city=[random.choice(SPELLINGS)(city) for city in clean["city"]],
+    ).astype(object)
+    gaps = random.random(clean.shape) < 0.05
+    written = written.mask(gaps, gap)
+    if with_ids:
+        written["mail"] = [f"u{row}@example.org" for row in range(n_rows)]
+    file = io.BytesIO(written.to_csv(index=with_ids).encode())
+    found = distances(pytest.importorskip(library).read_csv(file))
+    assert_allclose(found, distances(clean.mask(gaps)), rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda text: text.replace(",", ";"), "another separator"),
+        (lambda text: "Customers\n" + text, "title seems to stand above the header"),
+        (lambda text: "Customers,,,\n" + text, "row 0: 'age'.*a title, a header"),
+        (lambda text: text.replace("\n", "\nyears,EUR,,\n", 1), "row 0: 'years'.*units"),
+        (lambda text: text + f",{CLEAN['spend'].sum():.2f},Total,\n", "row 40: 'Total'.*totals"),
+    ],
+)
+def test_a_layout_that_is_not_data_is_refused(edit, message):
+    text = edit(CLEAN.to_csv(index=False, lineterminator="\n"))
+    with pytest.raises(ValueError, match=message):
+        distances(pd.read_csv(io.StringIO(text)))
+
+
+def test_an_unlabelled_total_is_named():
+    total = pd.DataFrame({"spend": [CLEAN["spend"].sum()]})
+    with pytest.warns(TableWarning, match="'spend', the last row holds the sum"):
+        distances(pd.concat([CLEAN, total]))
 
 
 def test_a_header_with_stray_spaces_is_shown():

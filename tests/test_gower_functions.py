@@ -60,3 +60,10 @@ def test_agreement_with_the_gower_package(blobs, options):
     )
     assert_array_equal(ours["index"], theirs["index"])
     assert_allclose(ours["values"], theirs["values"], atol=1e-6)
+
+
+def test_identifiers_integers_and_levels_are_taken_literally():
+    table = pd.DataFrame(
+        {"id": range(101), "n": [1, 2, 3] * 33 + [1, 1], "c": ["a", "A", "?"] * 33 + ["a", "a"]}
+    )
+    assert_allclose(gower_matrix(table)[0, :3], [0, (0.01 + 0.5 + 1) / 3, (0.02 + 1 + 1) / 3])

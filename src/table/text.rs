@@ -110,6 +110,9 @@ pub fn hashes(text: Text, runtime: &Runtime) -> Result<Vec<u64>> {
 pub fn decimals(text: Text, mark: u8, runtime: &Runtime) -> Result<Vec<f64>> {
     let mut plain = String::new();
     text.map(runtime, |cell| {
+        if let Some(number) = short_decimal(cell, mark) {
+            return number;
+        }
         plain.clear();
         for &byte in cell {
             match byte {
@@ -120,6 +123,24 @@ pub fn decimals(text: Text, mark: u8, runtime: &Runtime) -> Result<Vec<f64>> {
         }
         plain.parse().unwrap_or(f64::NAN)
     })
+}
+
+/// Up to 15 digits and their power of ten are exact as floats, so one division rounds rightly.
+#[inline(always)]
+fn short_decimal(cell: &[u8], mark: u8) -> Option<f64> {
+    if cell.is_empty() || cell.len() > 15 {
+        return None;
+    }
+    let (mut digits, mut scale, mut step) = (0_i64, 1_i64, 1);
+    for &byte in cell {
+        match byte {
+            b'0'..=b'9' => (digits, scale) = (digits * 10 + i64::from(byte - b'0'), scale * step),
+            b'e' | b'E' | b'+' | b'-' => return None,
+            _ if byte == mark => step = 10,
+            _ => {}
+        }
+    }
+    Some(digits as f64 / scale as f64)
 }
 
 /// The first `len` of `bytes`, up to [`HEAD`] of them, as one number.

@@ -115,6 +115,8 @@ def _recognised(frame: Frame, settings: Reading, summary: Summary | None) -> lis
             if override.kind != "ignore" and position not in indexes
         )
 
+    if not settings.literal:
+        layout.check_index(frame)
     candidates = []
     for position, (label, override) in enumerate(zip(labels, declared)):
         is_spare_index = position in indexes and position not in needed and not override.kind
@@ -142,7 +144,6 @@ def _recognised(frame: Frame, settings: Reading, summary: Summary | None) -> lis
     share_scales(candidates)
     if not settings.literal:
         layout.check_header(frame, candidates)
-        layout.check_index(frame)
     return candidates
 
 

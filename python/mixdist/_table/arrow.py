@@ -74,7 +74,9 @@ def dictionary_cells(column: Any) -> Coded:
 def _texts(chunk: Any) -> Texts:
     offset_type = np.int32 if str(chunk.type) == "string" else np.int64
     _, offsets, content = chunk.buffers()
-    edges = np.frombuffer(offsets, offset_type, chunk.offset + len(chunk) + 1)[chunk.offset :]
+    edges: Array = np.frombuffer(offsets, offset_type, chunk.offset + len(chunk) + 1)[
+        chunk.offset :
+    ]
     edges = np.require(edges, np.int64, "A")
     return Texts(edges[:-1], edges[1:], np.frombuffer(content or b"", np.uint8))
 

@@ -6,6 +6,7 @@ import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, ClassVar, Union
 
 import numpy as np
@@ -64,9 +65,18 @@ class Numbers:
     def take(self, rows: Array) -> Numbers:
         return Numbers(self.values[rows], None if self.masked is None else self.masked[rows])
 
+    @cached_property
+    def start(self) -> list[float]:
+        """The first few values, for a quick look that spares most columns a pass."""
+        head = self.values[:32] if self.masked is None else self.values[:32][~self.masked[:32]]
+        return head.tolist() if self.whole else [value for value in head.tolist() if value == value]
+
+    @property
+    def start_distinct(self) -> int:
+        return len(set(self.start))
+
     def start_whole(self) -> bool:
-        """A quick look, which most columns of measurements fail."""
-        return self.whole or all(v != v or v.is_integer() for v in self.values[:8].tolist())
+        return self.whole or all(map(float.is_integer, self.start))
 
     def are_whole(self) -> bool:
         if self.whole or not self.start_whole():
@@ -107,7 +117,8 @@ class Numbers:
         codes = (self.values - self.values.dtype.type(low)).view(np.int64)
         if self.masked is not None:
             codes[self.masked] = -1
-        return Coded(codes, list(range(int(low), int(high) + 1))).used()
+        cells = Coded(codes, list(range(int(low), int(high) + 1)))
+        return cells if high - low < 2 and self.masked is None and len(self) else cells.used()
 
 
 @dataclass(frozen=True)
@@ -141,11 +152,13 @@ class Times:
 
     def floats(self, origin: int = 0) -> Floats:
         """Nanoseconds from `origin`, with the same bits whatever the unit."""
-        gaps = self.gaps()
-        seconds, ticks = np.divmod(
-            np.where(gaps, 0, self.values.view(np.int64)), 10**9 // self._tick
-        )
-        result = _offsets(seconds, ticks * self._tick, 10**9, origin)
+        gaps, per_second = self.gaps(), 10**9 // self._tick
+        ticks = np.where(gaps, 0, self.values.view(np.int64))
+        # Several times as fast as divmod.
+        seconds = ticks // per_second
+        ticks -= seconds * per_second
+        ticks *= self._tick
+        result = _offsets(seconds, ticks, 10**9, origin)
         result[gaps] = np.nan
         return result
 
@@ -197,8 +210,8 @@ class Coded:
         if kept.all():
             return self
         renumbered = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
-        levels = [self.levels[code] for code in np.flatnonzero(kept)]
-        return replace(self, codes=renumbered[self.codes], levels=levels)
+        levels = list(compress(self.levels, kept.tolist()))
+        return Coded(renumbered[self.codes], levels, self.categorical, self.ordered)
 
     def rows_by_level(self, counts: Floats | None = None) -> Floats:
         """`counts` says how many rows each cell stands for, if not one."""

@@ -16,8 +16,8 @@ from .cells import CellError, Cells, Coded, Numbers, Times, as_objects
 from .converting import spread, tidied, typed, with_gaps
 from .texts import Texts
 
-# Rows from which text may stay unmerged.
-_LONG = 20_000
+# Rows from which text may stay unmerged, and the first ones, which decide it.
+_LONG, _START = 20_000, 2048
 
 
 def read(column: Any) -> Cells:
@@ -60,18 +60,18 @@ def _may_be_text(column: Any) -> bool:
 
 
 def _hardly_repeats(column: Any) -> bool:
-    for rows in (16, 2048):
-        start = read(column[:rows])
-        if not isinstance(start, Coded) or len(start.levels) <= 0.8 * rows:
-            return False
-    return True
+    # A few cells settle it for most columns.
+    if len({str(column[row]) for row in range(6)}) < 5:
+        return False
+    start = read(column[:_START])
+    return isinstance(start, Coded) and len(start.levels) > 0.8 * _START
 
 
 def _texts_of(column: Any) -> Texts | None:
     if hasattr(column, "to_native"):
         return Texts.of(column.fill_null("").to_list())
     if isinstance(column, pd.arrays.ArrowExtensionArray):
-        return arrow.whole_text(column.__arrow_array__())  # type: ignore[attr-defined]
+        return arrow.whole_text(column.__arrow_array__())
     values = np.asarray(column)
     try:
         return Texts.of(np.where(pd.isna(values), "", values).tolist())

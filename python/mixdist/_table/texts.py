@@ -10,7 +10,6 @@ import numpy as np
 
 from .. import _core
 from .._typing import Array, Floats, Integers
-from .._utils import jobs
 from .cells import Coded
 
 Buffers = tuple[Integers, Integers, Array]
@@ -52,18 +51,20 @@ class Texts:
 
     def count_distinct(self) -> int:
         """Of those that are not empty."""
-        with jobs.running("read", n_jobs=1, progress=False) as job:
-            hashes = _core.hash_text(self.buffers, job)
+        hashes = _core.hash_text(self.buffers, _job())
         hashes.sort()
         has_empty = bool((self.starts == self.ends).any())
         return int(np.count_nonzero(hashes[1:] != hashes[:-1])) + 1 - has_empty
 
     def decimals(self, mark: str) -> Floats:
         """Each as a number, with no regard to marks that group its digits."""
-        with jobs.running("read", n_jobs=1, progress=False) as job:
-            return _core.parse_decimals(self.buffers, ord(mark), job)
+        return _core.parse_decimals(self.buffers, ord(mark), _job())
 
 
 def coded(parts: Sequence[Texts]) -> Coded:
-    with jobs.running("read", n_jobs=1, progress=False) as job:
-        return Coded(*_core.factorize_text([part.buffers for part in parts], job))
+    return Coded(*_core.factorize_text([part.buffers for part in parts], _job()))
+
+
+def _job() -> _core.Job:
+    """One thread and no progress bar."""
+    return _core.Job(1, None, None)

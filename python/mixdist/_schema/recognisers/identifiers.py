@@ -102,7 +102,9 @@ def integer_identifier(column: Candidate) -> Verdict | None:
     cells = column.cells
     if not isinstance(cells, Numbers) or column.literal or column.needed:
         return None
-    if column.rows < _LEAST_ROWS:
+    if column.rows < _LEAST_ROWS or not cells.start_whole():
+        return None
+    if cells.start_distinct < len(cells.start) and not says_id(column.label):
         return None
     if says_key(column.label):
         if cells.are_whole() and _all_distinct(column, cells):
@@ -111,7 +113,7 @@ def integer_identifier(column: Candidate) -> Verdict | None:
             column.doubt = _WITH_REPEATS
         return None
     # Floats come from a counter only where blank rows have made them so.
-    if not cells.whole and not (cells.start_whole() and column.gaps and cells.are_whole()):
+    if not cells.whole and not (column.gaps and cells.are_whole()):
         return None
     low, high = cells.ends
     counts_up = low in (0, 1) and high - low + 1 == column.filled and _all_distinct(column, cells)
@@ -139,7 +141,7 @@ def _all_distinct(column: Candidate, cells: Numbers) -> bool:
     if column.source is not None and column.source.is_sampled():
         return column.source.has_distinct(filled)
     values = cells.observed()
-    if len(values) < filled or len(set(values[:256].tolist())) < len(values[:256]):
+    if len(values) < filled or cells.start_distinct < len(cells.start):
         return False
     if high - low < 8 * filled:
         seen = np.zeros(int(high - low) + 1, dtype=bool)
@@ -164,6 +166,9 @@ def long_text(column: Candidate) -> Verdict | None:
 def text_identifier(column: Candidate) -> Verdict | None:
     cells = column.cells
     if not isinstance(cells, Coded) or column.literal or len(cells.levels) < _LEAST_ROWS * 0.9:
+        return None
+    has_few = column.source is None and len(cells.levels) < _DISTINCT_SHARE * column.filled
+    if has_few and GAPS.isdisjoint(keys_of(cells.levels)):
         return None
     rows = cells.rows_by_level(column.counts)
     repeated = np.flatnonzero(rows > 1).tolist()

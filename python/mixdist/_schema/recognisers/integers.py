@@ -5,11 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+import pandas as pd
+
 from ..._table.cells import Numbers
 from ..verdicts import MOST_CODES, Candidate, Tally, Verdict
 
 # From here on, floats that are whole and have gaps are integers that pandas could not hold.
 _LEAST_ROWS_OF_A_FILE = 20
+# From here on, a look at some of the rows pays.
+_LONG = 4096
 _SCALE_POINTS, _SCALE_COLUMNS = 4, 3
 # Standard normal quantiles at 99% and 95%.
 _SURE, _LIKELY = 2.33, 1.64
@@ -26,10 +30,12 @@ def few_integers(column: Candidate) -> Verdict | None:
     cells = column.cells
     if not isinstance(cells, Numbers) or column.literal or column.integers == "numeric":
         return None
-    if not (cells.whole or cells.start_whole()):
+    if not cells.start_whole() or cells.start_distinct > MOST_CODES:
         return None
-    start = {value for value in cells.values[:64].tolist() if value == value}
-    if len(start) > MOST_CODES + 1 or not (cells.whole or (column.gaps and cells.are_whole())):
+    # One more value may stand under the gaps.
+    if len(cells) > _LONG and len(pd.unique(cells.values[:: len(cells) // 1024])) > MOST_CODES + 1:
+        return None
+    if not (cells.whole or (column.gaps and cells.are_whole())):
         return None
     coded = cells.coded()
     if len(coded.levels) > MOST_CODES:

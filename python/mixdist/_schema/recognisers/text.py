@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,16 +24,18 @@ from .identifiers import names_things
 
 # From this share of numbers or dates on, other text is a fault and not a label.
 _NEARLY_ALL = 0.9
-_SAMPLE = 256
+# A sample of rows, at steps of the golden ratio, which no period in a table falls in with.
+_PLACES = np.arange(1, 257) * 0.618033988749895 % 1
 # Every number and time starts like this, which spares most columns of labels any further look.
-_START = re.compile(rf"\n\W{{0,8}}(?:\d|{CURRENCY}\W*\d|(?i:(?:{MONTH}|{WEEKDAY})[\W\d]+\w))")
+_START = re.compile(rf"\n\W{{0,8}}(?:\d|(?:{CURRENCY}|(?i:{MONTH}|{WEEKDAY})).*\d)")
 _PARTLY = "Read {} as labels, though most are numbers or dates; the rest do not fit their form."
 
 
 class _Survey:
     """A column's levels in the notation that reads the most of its rows."""
 
-    def __init__(self, cells: Coded, rows: Floats) -> None:
+    def __init__(self, cells: Coded, counts: Floats | None) -> None:
+        rows = np.ones(len(cells)) if is_unmerged(cells) else cells.rows_by_level(counts)
         self.cells, self.rows, self.texts = cells, rows, Shapes(cells.levels)
         self.numbers: NumberEvidence | None = learn_numbers(self.texts, rows)
         self.times: TimeEvidence | None = learn_times(self.texts, rows)
@@ -45,7 +48,7 @@ class _Survey:
             readings.insert(0, measure(cells.levels, self.times.notation, self.times.times))
         self.best = min(readings or [self._of_objects()], key=lambda own: rows[own.strays].sum())
         self.read = ~self.best.values.gaps()
-        self.total = float(rows[self.read | self.best.strays].sum())
+        self.total = float(rows.sum(where=self.read | self.best.strays))
 
     def _of_objects(self) -> Measurements:
         levels = self.cells.levels
@@ -89,7 +92,7 @@ def as_declared(column: Candidate) -> None:
     if not cells.levels or (kind == "ordinal" and not has_text):
         column.cells = as_numbers(cells) if kind == "numeric" else cells
         return
-    survey = _Survey(cells, cells.rows_by_level(column.counts))
+    survey = _Survey(cells, column.counts)
     if kind == "numeric" or not survey.best.strays.any():
         survey.adopt(column, "")
 
@@ -111,7 +114,7 @@ def text_measurements(column: Candidate) -> Verdict | None:
     cells = column.cells
     if not isinstance(cells, Coded) or not _may_be_measurements(cells, column):
         return None
-    survey = _Survey(cells, cells.rows_by_level(column.counts))
+    survey = _Survey(cells, column.counts)
     distinct = int(np.count_nonzero(survey.read))
     many, values = distinct > MOST_CODES, survey.best.values
     if not distinct or (isinstance(values, Numbers) and _are_labels(survey, column, many)):
@@ -134,27 +137,25 @@ def text_measurements(column: Candidate) -> Verdict | None:
 
 def _may_be_measurements(cells: Coded, column: Candidate) -> bool:
     levels = cells.levels
-    if len(levels) > _SAMPLE:
-        # Rows at steps of the golden ratio, which no period in a table falls in with.
-        places = np.arange(1, _SAMPLE + 1) * 0.618033988749895 % 1
-        if is_unmerged(cells):
-            drawn = (places * len(levels)).astype(int)
-        else:
-            ends = np.cumsum(cells.rows_by_level(column.counts))
-            drawn = np.searchsorted(ends, places * ends[-1])
-        levels = [levels[code] for code in drawn.tolist()]
-        levels = [
-            level
-            for level, key in zip(levels, keys_of(levels))
-            if key not in GAPS_AMONG_MEASUREMENTS
-        ]
-        texts = Shapes(levels or [""])
-        fitting = [not shape or may_be_measurement(shape) for shape in texts.shapes]
-        return bool(np.array(fitting)[texts.codes].mean() > 0.25)
+    if is_unmerged(cells):
+        return _are_shaped_so([levels[row] for row in (_PLACES * len(levels)).astype(int)])
     try:
-        return _START.search("\n".join(["", *levels])) is not None
+        if not _START.search("\n".join(["", *levels])):
+            return False
     except TypeError:
-        return not all(isinstance(level, (bool, bytes)) for level in levels)
+        if all(isinstance(level, (bool, bytes)) for level in levels):
+            return False
+    if len(levels) <= len(_PLACES):
+        return any(not shape or may_be_measurement(shape) for shape in Shapes(levels).shapes)
+    ends = np.cumsum(cells.rows_by_level(column.counts))
+    return _are_shaped_so([levels[code] for code in np.searchsorted(ends, _PLACES * ends[-1])])
+
+
+def _are_shaped_so(sample: list[Any]) -> bool:
+    keys = keys_of(sample)
+    texts = Shapes([cell for cell, key in zip(sample, keys) if key not in GAPS_AMONG_MEASUREMENTS])
+    fitting = [not shape or may_be_measurement(shape) for shape in texts.shapes]
+    return not fitting or bool(np.take(fitting, texts.codes).mean() > 0.25)
 
 
 def _are_labels(survey: _Survey, column: Candidate, many: bool) -> bool:

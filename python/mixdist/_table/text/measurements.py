@@ -81,7 +81,7 @@ def measure(
         if not any(are_strays):
             return Measurements(notation, values, strays)
         rest = rest[np.array(are_strays)[distinct.codes]]
-    for code, key in zip(rest.tolist(), keys_of([levels[code] for code in rest])):
+    for code, key in zip(rest.tolist(), keys_of([levels[code] for code in rest.tolist()])):
         value = _as_value(levels[code], values)
         if value is not None:
             others[code] = value

@@ -26,6 +26,12 @@ class Shapes:
     A shape is as long as its texts, so a place in the one is the same place in the others.
     """
 
+    # Trimmed and in one Unicode form. A level that is no text is empty.
+    texts: Texts
+    shapes: list[str]
+    # For each text, the position of its shape.
+    codes: Array
+
     def __init__(self, levels: Sequence[Any] | Texts) -> None:
         if not isinstance(levels, Texts):
             is_text = set(map(type, levels)) == {str}
@@ -47,11 +53,7 @@ class Shapes:
             padded = (content.take(firsts, mode="clip") == _ZERO) & (firsts < texts.ends)
             marks[firsts[padded]] = _ZERO
         found = Texts(texts.starts, texts.ends, marks).coded()
-        # In the end trimmed and in one Unicode form. A level that is no text is empty.
-        self.texts = texts
-        # For each text, the position of its shape.
-        self.codes = found.codes.astype(np.intp)
-        self.shapes: list[str] = found.levels
+        self.texts, self.codes, self.shapes = texts, found.codes.astype(np.intp), found.levels
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -76,8 +78,8 @@ class Shapes:
         codes = self.codes if everything else self.codes[positions]
         before = [len(shape[: part.start or 0].encode()) for shape, part in zip(self.shapes, parts)]
         sizes = [len(shape[part].encode()) for shape, part in zip(self.shapes, parts)]
-        starts = texts.starts + np.take(before, codes)
-        return Texts(starts, starts + np.take(sizes, codes), texts.content)
+        starts = texts.starts + np.array(before, np.int64)[codes]
+        return Texts(starts, starts + np.array(sizes, np.int64)[codes], texts.content)
 
     def example(self, shape: int) -> str:
         return self.texts[int(np.argmax(self.codes == shape))]
