@@ -6,7 +6,17 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from mixdist import KAMILA, MixedMetric, TableWarning, WeightedKMeans, distributed, make_mixed_blobs
+from mixdist import (
+    HDBSCAN,
+    KAMILA,
+    AgglomerativeClustering,
+    KMedoids,
+    MixedMetric,
+    TableWarning,
+    WeightedKMeans,
+    distributed,
+    make_mixed_blobs,
+)
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import assert_same
 
@@ -117,6 +127,8 @@ def test_problems_are_reported_on_the_client(blobs):
         distributed.fit(MixedMetric(), cut(blobs.assign(num_0=np.inf), 100))
     with pytest.raises(ValueError, match="lacks the column 'cat_0'"):
         distributed.kneighbors(metric, cut(blobs.drop(columns="cat_0")), cut(blobs))
+    with pytest.raises(TypeError, match="can label new rows"):
+        distributed.predict(AgglomerativeClustering().fit(blobs), cut(blobs))
     with pytest.raises(TypeError, match="Dask DataFrame"):
         distributed.transform(metric, blobs)
     with pytest.raises(TypeError, match=r"mixdist\.distributed"):
@@ -127,10 +139,13 @@ def test_predict_and_transform_by_partition(blobs):
     frame = cut(blobs, 0, 130)
     for model in (
         KAMILA(3, random_state=0).fit(blobs),
+        KMedoids(3, random_state=0).fit(blobs),
+        HDBSCAN(10).fit(blobs),
         WeightedKMeans(3, random_state=0).fit(blobs.iloc[:, :3]),
     ):
         pd.testing.assert_series_equal(
-            distributed.predict(model, frame).compute(), pd.Series(model.labels_, name="cluster")
+            distributed.predict(model, frame).compute(),
+            pd.Series(model.predict(blobs), name="cluster"),
         )
     for options in ({}, {"n_components": 5}, {"n_components": 5, "projection": "principal"}):
         metric = MixedMetric(**options).fit(blobs)

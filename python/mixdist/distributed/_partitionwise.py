@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from .._cluster.base import Clusterer
-from .._metric.estimators import RowEstimator
 from .._metric.mixed_metric import MixedMetric, without_rows
 from .._utils.messages import brief
 from ._tasks import empty_like, for_workers, require_dask
@@ -48,10 +47,9 @@ def predict(model: Clusterer, frame: Any) -> Any:
             "estimator, use frame.map_partitions(model.predict)"
         )
     meta = _predict(model, empty_like(frame))
+    # Workers do not need the training labels.
     light = copy.copy(model)
-    if not isinstance(model, RowEstimator):
-        # Only a model that searches its rows needs their labels.
-        light.labels_ = np.empty(0, dtype=np.int64)
+    light.labels_ = np.empty(0, dtype=np.int64)
     return _by_partition(_predict, frame, light, meta)
 
 
