@@ -16,8 +16,10 @@ use crate::metric::Term;
 use crate::table::evenly;
 
 const SAMPLE: usize = 128;
-/// The steps from the centre to all but the furthest rows. Sums wrap at over twice as many.
-const RADIUS: f64 = 28_000.0;
+/// The steps from the centre to all but the furthest rows. A row whose sum wraps can seem near,
+/// and spoil a guess. Among few columns the boxes keep it away, and finer steps matter more.
+const NARROW_RADIUS: f64 = 28_000.0;
+const WIDE_RADIUS: f64 = 13_000.0;
 /// The most steps from the centre in one column.
 const REACH: f64 = 32_000.0;
 /// The code of a gap among levels, and at a gate.
@@ -179,8 +181,9 @@ impl Coding {
         // Each weight is rounded up, and their sum must not wrap.
         let weight_steps = 65_000.0 - terms.len() as f64;
         let weighed = weight_steps > 0.0 && (drops_gaps || asymmetric);
+        let steps = if terms.len() < 12 { NARROW_RADIUS } else { WIDE_RADIUS };
         let mut coding = Self {
-            steps_per_cost: RADIUS / radius(body, &sample, &centres).clamp(1e-100, 1e100),
+            steps_per_cost: steps / radius(body, &sample, &centres).clamp(1e-100, 1e100),
             steps_per_weight: match weighed {
                 true => weight_steps / body.metric.total_weight().max(1e-100),
                 false => 0.0,

@@ -2,6 +2,10 @@
 //!
 //! A search offers rows to one [`Collector`] per query, and passes over whatever cannot precede
 //! the collector's limit. Distances are the definition's, to the bit.
+//!
+//! `shape` and `cuts` decide which rows go where, and `body` stores them with exact boxes, through
+//! which `walk` leads one query. Under Gower's distance, `coding` writes both in 16 bits, `probe`
+//! does so for a query, and `sieve` takes a batch of `seeker`s through them.
 
 pub(crate) mod body;
 mod coding;
