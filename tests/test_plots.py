@@ -137,6 +137,8 @@ def test_many_clusters_of_unlike_sizes_and_noise_stay_legible(blobs, n_clusters)
     legend = [text.get_text().strip() for text in ax.get_legend().get_texts()]
     assert legend[-1] == "no cluster (30)" and legend[named - 1].startswith(f"{n_clusters - 1} (")
     assert ("25 smaller (100)" in legend) == (n_clusters == 45) and len(ax.texts) == named
+    ax.figure.canvas.draw()
+    assert not overlap(mark.get_bbox_patch() for mark in ax.texts)
     colours = np.array([to_rgb(line.get_color()) for line in ax.get_legend().get_lines()[:named]])
     assert np.linalg.norm(colours[:, None] - colours, axis=2)[np.triu_indices(named, 1)].min() > 0.2
 

@@ -23,6 +23,11 @@ _ROWS_FOR_AXES = 50_000
 _LEADING_COLUMNS = 3
 _AXIS_LETTERS = 62
 _OF_SMALL_CLUSTERS = "#CDBFA3"
+# As shares of the map: a mark's room, and a spiral of places for it, the nearest first.
+_MARK_SIZE = 0.06
+_AROUND = np.array(
+    [0.03 * n**0.5 * np.array([np.cos(2.4 * n), np.sin(2.4 * n)]) for n in range(1, 200)]
+)
 
 
 def draw_map(
@@ -73,13 +78,22 @@ def draw_map(
 
 
 def _mark(ax: Axes, points: Floats, places: Integers, marks: list[str], colours: list[str]) -> None:
+    low, size = points.min(axis=0), np.ptp(points, axis=0).clip(1e-12)
+    taken = np.full((1, 2), np.inf)
     for place, mark in enumerate(marks):
         own = points[places == place]
-        if len(own):
-            # On one of its own points, as the middle of a cluster in two parts is empty.
-            x, y = own[np.abs(own - np.median(own, axis=0)).sum(axis=1).argmin()]
-            box = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": colours[place], "lw": 1.5}
-            ax.annotate(mark, (x, y), (6, 6), textcoords="offset points", fontsize=9, bbox=box)
+        if not len(own):
+            continue
+        # At one of its own points, as the middle of a cluster in two parts is empty.
+        anchor = own[np.abs(own - np.median(own, axis=0)).sum(axis=1).argmin()]
+        spots = ((anchor - low) / size + _AROUND).clip(0, 1)
+        room = np.abs(spots[:, None] - taken).max(axis=2).min(axis=1)
+        spot = spots[room.clip(max=_MARK_SIZE).argmax()]
+        taken = np.vstack([taken, spot])
+        box = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": colours[place], "lw": 1.5}
+        line = {"arrowstyle": "-", "color": colours[place], "shrinkB": 0}
+        at = tuple(low + spot * size)
+        ax.annotate(mark, tuple(anchor), at, ha="center", va="center", bbox=box, arrowprops=line)
 
 
 def _legend(ax: Axes, entries: list[tuple[str, str]]) -> None:
