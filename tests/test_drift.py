@@ -80,8 +80,8 @@ def test_drift_sees_past_winsorising_and_reads_dates(blobs):
     assert model.metric_.drift(table)["separation"].abs().max() < 0.01
     later = table.assign(num_0=1e300, day=table["day"] + pd.Timedelta(days=1000), cat_0=None)
     report = model.metric_.drift(later)
-    assert set(report.index[:2]) == {"num_0", "day"}
-    assert report["out_of_range"].head(2).tolist() == [1, 1]
+    assert report.index[0] == "cat_0" and set(report.index[1:3]) == {"num_0", "day"}
+    assert report["out_of_range"].iloc[1:3].tolist() == [1, 1]
     assert report.loc["cat_0", "gaps"] == 1 and np.isnan(report.loc["cat_0", "separation"])
     with pytest.raises(ValueError, match="no rows"):
         model.metric_.drift(table.head(0))

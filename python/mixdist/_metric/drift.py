@@ -32,7 +32,8 @@ def drift_report(schema: Schema, frame: Frame, job: _core.Job) -> pd.DataFrame:
         counts.append([*map(np.count_nonzero, masks)])
     report = pd.DataFrame(np.divide(counts, len(rows)), schema.labels, _SHARES)
     report["separation"] = _core.drift(rows.cells, [*map(_sketch, schema.columns)], job)
-    return report.sort_values("separation", ascending=False, kind="stable")
+    # A column that has gone empty has no separation, and must not sink to the bottom.
+    return report.sort_values("separation", ascending=False, kind="stable", na_position="first")
 
 
 def _sketch(column: Column) -> tuple[str, Floats, Floats]:
