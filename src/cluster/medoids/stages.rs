@@ -21,10 +21,12 @@ pub const STEPS: usize = 6 << 20;
 
 /// The rows of a start's sample: at least so many, and so many per cluster.
 const OWN_SAMPLE: (usize, usize) = (1_000, 20);
-/// Those of the common sample.
+/// How many of those a start tries as medoids. It has only to find the clusters, not their middles.
+const OWN_CANDIDATES: (usize, usize) = (256, 8);
+/// The rows of the common sample.
 const COMMON_SAMPLE: (usize, usize) = (EXHAUSTIVE_ROWS, 100);
 /// The medoids of all finalists together. With many clusters, luck evens out and one is enough.
-const FINALISTS_MEDOIDS: usize = 80;
+const FINALISTS_MEDOIDS: usize = 40;
 const PLAY_OFF_ROUNDS: usize = 2;
 /// The fewest candidates of each kind in a round. Fewer would leave vector lanes idle.
 const CANDIDATES: usize = 64;
@@ -74,7 +76,8 @@ fn starts(
         let sample = Sample::new(rows, &draw(rows, OWN_SAMPLE, options.clusters, random)?)?;
         let sampled = sample.view(rows)?;
         let mut search = Search::new(sampled, seed(sampled, options.clusters, random)?)?;
-        search.descend(&memory::collect(sampled.counted())?, 1)?;
+        let tried = OWN_CANDIDATES.0.max(OWN_CANDIDATES.1 * options.clusters);
+        search.descend(&memory::collect(sampled.counted().take(tried))?, 1)?;
         rows.runtime.advance(STEPS / 3 / options.restarts);
         sample.originals(&search.medoids)
     })
