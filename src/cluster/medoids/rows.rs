@@ -6,7 +6,7 @@ use ndarray::Array2;
 
 use crate::cluster::subset::take;
 use crate::kernel::dispatch;
-use crate::kernel::strips::Tile;
+use crate::kernel::strips::{STRIP, Tile};
 use crate::runtime::chunks;
 use crate::{Metric, Result, Runtime, Table, memory};
 
@@ -60,8 +60,10 @@ pub struct Chosen<'a> {
 
 impl<'a> Chosen<'a> {
     pub fn all(metric: &'a Metric, table: Table) -> Result<Self> {
-        let bytes = 8.0 * metric.terms().len() as f64 * table.rows() as f64;
-        memory::ensure(bytes, "a copy of the medoids", "use fewer clusters")?;
+        let cells = metric.terms().len() * table.rows().next_multiple_of(STRIP);
+        memory::ensure(8.0 * cells as f64, "a copy of the medoids", "use fewer clusters")?;
+        // A tile cannot report a failure, so its room is tried first.
+        std::hint::black_box(memory::with_capacity::<f64>(cells)?);
         let mut tile = Tile::new(metric);
         tile.fill(table, 0..table.rows());
         Ok(Self { metric, tile, count: table.rows() })
