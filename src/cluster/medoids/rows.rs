@@ -13,7 +13,7 @@ use crate::{Metric, Result, Runtime, Table, memory};
 /// The distance of two rows that have no column in common.
 const NOTHING_IN_COMMON: f64 = 1.0;
 /// Cell comparisons that repay handing a task to another thread.
-const WORTH_A_THREAD: usize = 1 << 20;
+const WORTH_A_THREAD: usize = 1 << 18;
 /// Reading a row costs about as much as comparing it with this many others.
 const READING: usize = 16;
 /// Rows that are read at once.

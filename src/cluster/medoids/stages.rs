@@ -20,7 +20,7 @@ pub const EXHAUSTIVE_ROWS: usize = 5_000;
 pub const STEPS: usize = 6 << 20;
 
 /// The rows of a start's sample: at least so many, and so many per cluster.
-const OWN_SAMPLE: (usize, usize) = (1_000, 20);
+const OWN_SAMPLE: (usize, usize) = (600, 12);
 /// How many of those a start tries as medoids. It has only to find the clusters, not their middles.
 const OWN_CANDIDATES: (usize, usize) = (256, 8);
 /// The rows of the common sample.
@@ -31,7 +31,7 @@ const PLAY_OFF_ROUNDS: usize = 2;
 /// The fewest candidates of each kind in a round. Fewer would leave vector lanes idle.
 const CANDIDATES: usize = 64;
 /// Refining ends once a round gains less than this share of the cost.
-const WORTH_A_ROUND: f64 = 5e-4;
+const WORTH_A_ROUND: f64 = 1e-3;
 
 /// The best medoids that were found, and the passes that they took on the whole table.
 pub fn search<'a>(rows: Rows<'a>, options: &MedoidOptions) -> Result<(Search<'a>, usize)> {
