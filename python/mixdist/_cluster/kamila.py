@@ -15,6 +15,7 @@ from .._metric.mixed_metric import MixedMetric
 from .._schema.schema import label_index
 from .._typing import Floats, Progress, Seed, TableLike
 from .._utils import arguments
+from .._utils.memory import empty
 from .centroid import Init, MixedClusterer
 
 
@@ -118,8 +119,12 @@ class KAMILA(MixedClusterer):
     def _take(self, result: dict[str, Any]) -> None:
         super()._take(result)
         self.log_likelihood_ = -self._cost
-        by_label = np.argsort(self._model["numbering"])
-        remaining = np.exp(self._model["log_probabilities"]).reshape(-1, len(by_label)).T[by_label]
+        numbering = self._model["numbering"]
+        logarithms = self._model["log_probabilities"].reshape(-1, len(numbering)).T
+        remedy = "use fewer clusters, or leave out columns with many levels"
+        remaining = empty(logarithms.shape, np.float64, "the level probabilities", remedy)
+        remaining[numbering] = logarithms
+        np.exp(remaining, out=remaining)
         self.level_probabilities_: dict[Any, pd.DataFrame] = {}
         for column, axis in zip(self._fitted.schema.columns, self._model["axes"]):
             own, remaining = remaining[:, : len(column.levels)], remaining[:, axis["levels"] :]
@@ -128,6 +133,7 @@ class KAMILA(MixedClusterer):
                     own,
                     index=self.cluster_centers_.index,
                     columns=label_index(column.levels, "level"),
+                    copy=False,
                 )
 
     def predict_proba(self, X: TableLike) -> Floats:
