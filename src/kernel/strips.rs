@@ -74,7 +74,6 @@ impl<'a> Tile<'a> {
 
     /// Takes any rows, each with its cells in term order.
     #[inline(always)]
-    #[allow(dead_code)]
     pub fn fill_rows<'r>(&mut self, rows: impl ExactSizeIterator<Item = &'r [f64]>) {
         let width = self.metric.terms().len();
         self.strips.resize(rows.len().div_ceil(STRIP) * width, Aligned([0.0; STRIP]));

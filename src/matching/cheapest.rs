@@ -103,6 +103,10 @@ impl<Price: Fn(u32) -> Cost> Collector for Cheapest<Price> {
         self.limit
     }
 
+    fn expects(&self) -> Option<usize> {
+        Some(self.size)
+    }
+
     #[inline(always)]
     fn offer(&mut self, hit: Hit) {
         if !hit.precedes(self.limit) {

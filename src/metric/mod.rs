@@ -10,8 +10,6 @@ mod term;
 use ndarray::Array2;
 pub(crate) use term::{Rule, Term};
 
-pub(crate) use crate::memory::zeros;
-
 use crate::error::require;
 use crate::table::{Kind, Table};
 use crate::{Result, memory};

@@ -5,7 +5,7 @@
 
 use super::Index;
 use super::consensus::consensus;
-use super::ties::{CLOSED, Tied, alike, lines, marked};
+use super::ties::{Tied, alike, lines, marked};
 use crate::error::require;
 use crate::table::Distinct;
 use crate::tree::{Collector, Hit};
@@ -165,7 +165,11 @@ struct EachGap<Size> {
 
 impl<Size> EachGap<Size> {
     fn new(gaps: Vec<(usize, Tied<Size>)>, patience: usize) -> Self {
-        Self { limit: if gaps.is_empty() { CLOSED } else { Hit::limit(f64::MAX) }, gaps, patience }
+        Self {
+            limit: if gaps.is_empty() { Hit::CLOSED } else { Hit::limit(f64::MAX) },
+            gaps,
+            patience,
+        }
     }
 }
 
@@ -184,7 +188,7 @@ impl<Size: Fn(u32) -> u32> Collector for EachGap<Size> {
         if self.patience == 0 {
             self.gaps.clear();
         }
-        self.limit = CLOSED;
+        self.limit = Hit::CLOSED;
         for (_, tied) in &mut self.gaps {
             tied.offer(hit);
             if self.limit.precedes(tied.limit()) {

@@ -65,7 +65,6 @@ pub(crate) struct Detached {
     asked: AtomicUsize,
 }
 
-#[allow(dead_code)]
 impl Detached {
     pub fn of(index: Index) -> Arc<Self> {
         index.owned
@@ -162,7 +161,6 @@ impl<'a> Index<'a> {
     /// One answer per query, in row order: `finish` of the collector from `start`, once it has
     /// met every row that it could want. Both are given the query's row. `start` may be called
     /// more than once for a row, and it is for its collector to leave that row out.
-    #[allow(dead_code)]
     pub(crate) fn collect<C: Collector, T: Send>(
         &self,
         queries: Queries,

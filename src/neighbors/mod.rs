@@ -20,7 +20,6 @@ pub use answer::Neighbors;
 pub use ball::{Ball, BallTree};
 pub use graph::OwnNeighbors;
 pub use impute::Donors;
-#[allow(unused_imports)]
 pub(crate) use index::Detached;
 pub use index::{Index, Strategy};
 pub use merge::{NearestView, merge_nearest};

@@ -39,9 +39,6 @@ pub(crate) struct Tied<Size> {
     failure: Option<Error>,
 }
 
-/// The limit of a collector that wants nothing more.
-pub(crate) const CLOSED: Hit = Hit { distance: 0.0, row: 0 };
-
 impl<Size: Fn(u32) -> u32> Tied<Size> {
     pub fn new(k: usize, size_of: Size) -> Self {
         Self {
@@ -101,13 +98,17 @@ impl<Size: Fn(u32) -> u32> Collector for Tied<Size> {
         self.limit
     }
 
+    fn expects(&self) -> Option<usize> {
+        Some(self.k.saturating_add(1))
+    }
+
     #[inline(always)]
     fn offer(&mut self, hit: Hit) {
         if hit.precedes(self.limit)
             && let size @ 1.. = (self.size_of)(hit.row)
             && let Err(error) = self.keep(Tie { distance: hit.distance, row: hit.row, size })
         {
-            (self.failure, self.limit) = (Some(error), CLOSED);
+            (self.failure, self.limit) = (Some(error), Hit::CLOSED);
         }
     }
 }

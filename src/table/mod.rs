@@ -1,7 +1,6 @@
 //! The encoded table, its column statistics and the weights that follow from them.
 
 mod association;
-#[allow(dead_code)]
 mod distinct;
 mod distribution;
 mod groups;
@@ -13,7 +12,6 @@ mod weights;
 use ndarray::ArrayView2;
 
 pub use association::{association, relevance};
-#[allow(unused_imports)]
 pub(crate) use distinct::{Distinct, Grouped};
 pub(crate) use distribution::Distribution;
 pub use groups::{GroupSummary, summarize_groups};

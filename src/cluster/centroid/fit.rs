@@ -13,7 +13,7 @@ use super::radial::Bandwidth;
 use super::seeding::Seeding;
 use crate::cluster::checks::{require_clusters, require_weights};
 use crate::error::require;
-use crate::metric::zeros;
+use crate::memory::zeros;
 use crate::table::MAX_ROWS;
 use crate::{Error, Kind, Metric, Result, Runtime, memory};
 

@@ -8,7 +8,7 @@ use super::points::{Axis, CHUNK, Points, observed_rows};
 use super::prototypes::{CostFunction, Prototypes};
 use super::radial::Bandwidth;
 use crate::error::require;
-use crate::metric::zeros;
+use crate::memory::zeros;
 use crate::{Result, Runtime, memory};
 
 /// Where the clusters lie.

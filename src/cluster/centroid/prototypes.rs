@@ -11,7 +11,7 @@ use crate::error::require;
 use crate::kernel::centres::{CostTerms, cheapest, costs};
 use crate::kernel::dispatch;
 use crate::kernel::strips::STRIP;
-use crate::metric::zeros;
+use crate::memory::zeros;
 use crate::{Result, Runtime};
 
 /// Turns differences from a centre, of shape (rows, columns), into one cost per row.

@@ -6,7 +6,7 @@ use super::rows::{Chosen, numbers, rows_per_task, settle};
 use super::swaps::Nearest;
 use crate::cluster::Prediction;
 use crate::error::require;
-use crate::metric::zeros;
+use crate::memory::zeros;
 use crate::runtime::chunks;
 use crate::{Metric, Result, Runtime, Table, memory};
 
