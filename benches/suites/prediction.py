@@ -1,4 +1,4 @@
-"""Predicting, outliers, imputation, matching and duplicates."""
+"""Predicting, outliers, imputation and matching."""
 
 from __future__ import annotations
 
@@ -70,14 +70,6 @@ def match_by_side(frame: pd.DataFrame, **options: Any) -> pd.DataFrame:
     return match(table[side], table[~side], **options)
 
 
-def duplicates(frame: pd.DataFrame) -> pd.Series:
-    return MixedMetric(missing="match").fit(frame).index().duplicate_groups()
-
-
-def half_one_row(n_rows: int) -> pd.DataFrame:
-    return blobs(n_rows).iloc[np.arange(n_rows) * (np.arange(n_rows) % 2)]
-
-
 def imputation() -> None:
     numbers = blobs(20_000, n_numeric=10, n_nominal=0, n_noise_nominal=0, missing_rate=0.1)
     compare(
@@ -118,16 +110,7 @@ def run(bench: Bench) -> None:
         work = f"{method} `match`, blobs, 50,000 against 1,000,000"
         sided[work] = large, method
         compare(work, functools.partial(match_by_side, large, method=method), {})
-    copies = {
-        f"`duplicate_groups`, {n:,} rows, half of them one row": half_one_row(n)
-        for n in (10**5, 10**6)
-    }
-    for work, frame in copies.items():
-        compare(work, functools.partial(duplicates, frame), {})
-
     heading("Work", "Peak memory")
     for work, (frame, method) in sided.items():
         peak = peak_megabytes(functools.partial(match_by_side, method=method), frame.sample(frac=1))
         line(work, f"{peak:.0f} MB")
-    for work, frame in copies.items():
-        line(work, f"{peak_megabytes(duplicates, frame):.0f} MB")
