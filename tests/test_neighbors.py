@@ -45,6 +45,11 @@ def test_almost_empty_rows_are_nobodys_neighbour_and_are_reported_once(penguins)
     assert np.isin(equal(penguins, min_filled=0).kneighbors(n_neighbors=1)[1], empty).mean() > 0.5
 
 
+def test_a_row_at_exactly_min_filled_is_returned():
+    table = pd.DataFrame({"a": [0.5, 1.5, 2.5, 9.5], "b": [0.5, 1.5, 2.5, np.nan]})
+    assert equal(table).kneighbors({"a": 9.0, "b": 1.0}, n_neighbors=1)[1].item() == 3
+
+
 def test_ties_go_to_the_lowest_rows():
     indices = equal({"c": ["a", "b"] * 50_000}).kneighbors(n_neighbors=3)[1]
     assert indices[0].tolist() == [2, 4, 6] and indices[-1].tolist() == [1, 3, 5]

@@ -53,6 +53,23 @@ def test_files_of_format_1_open_whole(name):
         assert model.cluster_centers_["spend"].tolist() == pytest.approx(expected["spend"])
 
 
+@pytest.mark.parametrize(
+    ("missing", "expected"),
+    [
+        ("skip", [1.0, 1.0, 0.0, 1.0, 1.0]),
+        ("expected", [0.71631711, 0.71631711, 0.0, 0.61398609, 0.61398609]),
+    ],
+)
+def test_files_of_format_1_keep_their_rules_for_gaps_and_text(missing, expected):
+    table = {
+        "spend": [1.5, 2.0, None, 3.5, 400.0],
+        "plan": ["Gold", "gold", "?", None, "Gold"],
+        "day": ["2021-01-05", "2021-01-06", "2021-03-01", "2021-01-05", None],
+    }
+    metric = mixdist.load(SAVED / f"v1/gaps-{missing}.mixdist")
+    assert_allclose(metric.pairwise(table)[2], expected, atol=1e-8)
+
+
 @pytest.mark.filterwarnings("ignore::mixdist.TableWarning")
 def test_files_of_format_2_open_whole():
     expected = json.loads((SAVED / "v2/answers.json").read_text())

@@ -59,3 +59,9 @@ def test_supervised_weights_need_y_and_others_never_read_it(blobs):
         MixedMetric("supervised").fit(blobs, [1, 2])
     assert MixedMetric().fit(blobs, [1, 2]).weights_.equals(MixedMetric().fit(blobs).weights_)
     assert (factors(blobs, np.zeros(400)) == 1).all()
+
+
+def test_with_several_targets_a_column_counts_for_any_of_them():
+    table = make_mixed_blobs(3000, separation=0, random_state=0)[0]
+    found = factors(table, table[["num_0", "num_2"]])
+    assert found[["num_0", "num_2"]].min() > 0.9 and found["num_1"] < 0.25
