@@ -37,8 +37,8 @@ _BODIES = {
 _NO_UNITS = frozenset(["st", "nd", "rd", "th", "am", "pm"])
 # Beside these, a bare number is on another scale.
 _SCALES = frozenset(["%", "‰", "k", "m", "b", "mn", "bn", "thousand", "million", "billion"])
-# Digits that 64 bits always hold.
-_MOST_DIGITS = 18
+# Of a 64-bit integer.
+_MOST_DIGITS = 20
 
 
 class _Form(NamedTuple):
@@ -167,7 +167,7 @@ class NumberEvidence(NamedTuple):
     # Rows that are numbers of its unit under either decimal mark, and of any unit.
     rows_alike: float
     rows_of_any_unit: float
-    # Zero-padded, or too long for an amount.
+    # Zero-padded, too long for an amount, or IP addresses.
     are_codes: bool
     # Whole numbers that capitals follow at once, such as 4WD, which are often names.
     may_be_names: bool
@@ -202,7 +202,7 @@ def learn_numbers(texts: Shapes, rows_of_texts: Floats) -> NumberEvidence | None
         notation,
         sum(rows[code] for code in alike),
         sum(rows[code] for code in everything),
-        are_codes=not unit and any(_is_code(form.body) for form in forms),
+        are_codes=not unit and _are_codes([form.body for form in forms]),
         may_be_names=suffix[:1].isupper() and not max(places) and not re.match(CURRENCY, suffix),
     )
 
@@ -229,5 +229,7 @@ def _points_group(forms: dict[int, _Form], texts: Shapes) -> bool:
     return is_money or bool((digits.content[digits.ends - 1] == ord("0")).any())
 
 
-def _is_code(body: str) -> bool:
-    return body.startswith("09") or (body.isdigit() and len(body) > _MOST_DIGITS + 2)
+def _are_codes(bodies: list[str]) -> bool:
+    return all(body.count(".") == 3 and "," not in body for body in bodies) or any(
+        body.startswith("09") or (body.isdigit() and len(body) > _MOST_DIGITS) for body in bodies
+    )
