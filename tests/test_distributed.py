@@ -22,7 +22,7 @@ from oracle import assert_same
 
 dd = pytest.importorskip("dask.dataframe")
 dask_distributed = pytest.importorskip("distributed")
-from dask import delayed  # noqa: E402
+from dask import config, delayed  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore:Read the integers")
 
@@ -186,9 +186,11 @@ def test_results_land_on_their_rows_under_any_partitions_and_index(edges, index,
         return part.set_axis(labels[index])
 
     frame = cut(BLOBS, *sorted(edges), convert=indexed)
-    found = distributed.kneighbors(EMBEDDING, frame, frame, 2)
-    assert_same(as_arrays(found, 2), EMBEDDING.kneighbors(BLOBS, BLOBS, 2))
-    assert_assigned_rightly(frame)
+    # Alignment is decided in the graph, so this needs no workers.
+    with config.set(scheduler="synchronous"):
+        found = distributed.kneighbors(EMBEDDING, frame, frame, 2)
+        assert_same(as_arrays(found, 2), EMBEDDING.kneighbors(BLOBS, BLOBS, 2))
+        assert_assigned_rightly(frame)
 
 
 @pytest.mark.parametrize("kind", ["csv", "parquet"])
