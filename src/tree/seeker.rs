@@ -17,7 +17,9 @@ use crate::{Error, memory};
 /// The most nearest rows that are looked for by their keys alone.
 const MOST_SHORTLISTED: usize = 512;
 /// Rows that may be measured in vain where exact bounds would have ruled them out.
-const TIES_TO_TOLERATE: usize = 24;
+const TIES_AT_HOME: usize = 24;
+/// The same later on, when starting afresh would throw more away.
+const TIES_ON_THE_WAY: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -102,6 +104,11 @@ impl Shortlist<'_> {
     }
 
     #[inline(always)]
+    fn is_crowded(&self) -> bool {
+        self.len > 2 * self.count + LANES
+    }
+
+    #[inline(always)]
     fn has_room_for(&self, rows: usize) -> bool {
         self.len + rows <= self.entries.len()
     }
@@ -167,6 +174,7 @@ pub struct Seeker<'a> {
     pub reach: u16,
     /// The node whose leaves were screened before all others.
     pub home: Option<usize>,
+    pub has_left_home: bool,
     shortlist: Shortlist<'a>,
     /// The reach that the shortlist gave, which may prove too short.
     guess: u16,
@@ -198,6 +206,7 @@ impl<'a> Seeker<'a> {
             stage: if first == Stage::Guess && shortlist.count == 0 { Stage::Sift } else { first },
             reach: u16::MAX,
             home: None,
+            has_left_home: false,
             shortlist,
             guess: u16::MAX,
             ties: 0,
@@ -214,7 +223,7 @@ impl<'a> Seeker<'a> {
             (collector.earlier, collector.wasted) = (collector.offered.len(), 0);
             collector.patience = patience;
             self.reach = self.sight.threshold(collector.limit.distance);
-            (self.home, self.guess, self.ties) = (None, u16::MAX, 0);
+            (self.home, self.has_left_home, self.guess, self.ties) = (None, false, u16::MAX, 0);
         }
         !self.waits
     }
@@ -250,7 +259,7 @@ impl<'a> Seeker<'a> {
         };
     }
 
-    fn leave_for(&mut self, stage: Stage) {
+    pub fn leave_for(&mut self, stage: Stage) {
         (self.stage, self.waits) = (stage, true);
     }
 
@@ -316,7 +325,13 @@ impl<'a> Seeker<'a> {
             let last = self.shortlist.add(simd, leaf.span().start, keys, near);
             self.guess = last.saturating_add(self.sight.doubt(last));
             self.reach = self.reach.min(self.guess);
-            if !self.shortlist.has_room_for(LANES) {
+            // A limit that is all doubt will not fall any further.
+            if !self.has_left_home
+                && last <= self.sight.doubt(last) / 2
+                && self.shortlist.is_crowded()
+            {
+                self.leave_for(Stage::Walk);
+            } else if !self.shortlist.has_room_for(LANES) {
                 self.make_room(simd, bound, work);
             }
             return;
@@ -327,7 +342,7 @@ impl<'a> Seeker<'a> {
         if self.is_at_the_limit(bound) {
             self.ties += self.collector.wasted - wasted;
         }
-        if self.ties > TIES_TO_TOLERATE {
+        if self.ties > if self.has_left_home { TIES_ON_THE_WAY } else { TIES_AT_HOME } {
             self.leave_for(Stage::Walk);
         } else if self.collector.wasted > self.collector.patience {
             self.leave_for(Stage::Scan);
@@ -347,7 +362,7 @@ impl<'a> Seeker<'a> {
             return;
         }
         // Too many keys are alike, so the rest of the stage measures rows at once.
-        if self.is_at_the_limit(bound) {
+        if !self.has_left_home && self.is_at_the_limit(bound) {
             return self.leave_for(Stage::Walk);
         }
         self.measure_shortlist(simd, work);

@@ -6,7 +6,7 @@
 
 use super::gower::{GowerTree, Home};
 use super::probe::BoxOps;
-use super::seeker::Seeker;
+use super::seeker::{Seeker, Stage};
 use super::{BATCH, Part, Work};
 use crate::kernel::lanes::{self, Key, LANES, Lanes};
 use crate::kernel::screen::Plane;
@@ -15,6 +15,8 @@ use crate::{Result, Runtime};
 
 /// Leaves that are screened side by side.
 const GROUP: usize = 4;
+/// The queries by which a batch is judged.
+const PILOTS: usize = 3;
 /// Leaves between two looks at whether the job is cancelled.
 const UNCHECKED_LEAVES: usize = 1 << 16;
 
@@ -42,11 +44,17 @@ impl Sieve<'_, '_> {
         let all: Vec<usize> =
             (0..self.seekers.len()).filter(|&at| self.seekers[at].is_active()).collect();
         let (tree, boxes, work) = (self.tree, &mut *self.boxes, &mut *self.work);
-        dispatch!(self.runtime.level(), simd => for &at in &all {
+        let mut crowded = 0;
+        dispatch!(self.runtime.level(), simd => for (tried, &at) in all.iter().enumerate() {
             let seeker = &mut self.seekers[at];
-            if seeker.tightens() && let Some(home) = tree.home(simd, &seeker.sight, boxes, work) {
+            // The queries of a batch are alike: if the first need exact bounds, so will the rest.
+            if tried >= PILOTS && 2 * crowded > PILOTS {
+                seeker.leave_for(Stage::Walk);
+            } else if seeker.tightens() && let Some(home) = tree.home(simd, &seeker.sight, boxes, work) {
                 start_at_home(simd, seeker, home, boxes, work);
+                crowded += usize::from(tried < PILOTS && seeker.stage == Stage::Walk);
             }
+            seeker.has_left_home = true;
         });
         self.descend(None, &all, &mut Vec::with_capacity(4 * all.len()))
     }
