@@ -80,10 +80,10 @@ def questions() -> dict[str, Callable[[], Any]]:
     return {
         "half of TV16 against the other half": lambda: MixedMetric().fit(even).kneighbors(odd, K),
         "TV16, within the median tenth distance": lambda: (
-            MixedMetric().fit(votes).radius_neighbors(radius=radius)
+            MixedMetric().fit(votes).index().radius_neighbors(radius=radius)
         ),
         'TV16, `match_on="female"`': lambda: (
-            MixedMetric().fit(votes).kneighbors(n_neighbors=K, match_on="female")
+            MixedMetric().fit(votes).index().kneighbors(n_neighbors=K, match_on="female")
         ),
         "`MixedImputer` on TV16 with its gaps": lambda: MixedImputer().fit_transform(gappy),
     }
