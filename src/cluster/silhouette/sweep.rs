@@ -72,8 +72,8 @@ fn charge_gaps(cells: &[f64], term: &Term, lanes: &[u8], sums: &mut [Sums]) {
     for (&cell, sums) in cells.iter().zip(sums) {
         let (factor, amounts) =
             if cell.is_nan() { (1.0, &against_a_gap) } else { (term.lone_gap_cost(cell), &gaps) };
-        for lane in 0..BATCH {
-            sums.0[lane] += factor * amounts[lane];
+        for (sum, amount) in sums.0.iter_mut().zip(amounts) {
+            *sum += factor * amount;
         }
     }
 }
