@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 from unittest import mock
 
@@ -13,8 +14,18 @@ import pandas as pd
 import polars
 import pyarrow
 from harness import Bench, Timer, blobs, heading, line, race, shown, timer, times_as_long
-from mixdist import KAMILA, KPrototypes, MixedImputer, MixedMetric, _core, profile_clusters
+from mixdist import (
+    KAMILA,
+    KPrototypes,
+    MixedImputer,
+    MixedMetric,
+    OutlierDetector,
+    _core,
+    match,
+    profile_clusters,
+)
 from peers import exact_searches, l1_form, one_hot
+from scipy.sparse import csr_matrix
 from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances
 
@@ -102,8 +113,9 @@ def cells(bench: Bench, shape: Shape) -> Iterator[str]:
     clusters = {10: 8}.get(shape.k, shape.k)
     model = KPrototypes(clusters, n_init=3, random_state=0)
     if shape.one_hot_fits:
-        encoded = one_hot(frame, metric, model.fit(frame).gamma_)
-        peers = [timer(lambda: KMeans(clusters, n_init=3, random_state=0).fit(encoded))]
+        dense = one_hot(frame, metric, model.fit(frame).gamma_).astype(np.float32)
+        peer = KMeans(clusters, n_init=3, random_state=0)
+        peers = [timer(partial(peer.fit, form)) for form in (dense, csr_matrix(dense))]
     else:
         peers = [bench.old("KPrototypes(8, n_init=3, random_state=0).fit(X)", frame)]
     yield cell(lambda: model.fit(table), peers)
@@ -114,6 +126,7 @@ def other_calls(shape: Shape) -> dict[str, Callable[[], Any]]:
     gappy = shape.convert(
         shape.frame.mask(np.random.default_rng(0).random(shape.frame.shape) < 0.01)
     )
+    cases, controls = table[: len(table) // 20], table[len(table) // 20 :]
     return {
         "informative `fit`": lambda: MixedMetric("informative").fit(table),
         "`close_pairs`": lambda: MixedMetric().fit(table).index().close_pairs(1e-4),
@@ -122,6 +135,8 @@ def other_calls(shape: Shape) -> dict[str, Callable[[], Any]]:
         ).fit_transform(table),
         "`KAMILA`": lambda: KAMILA(n_init=3, random_state=0).fit(table),
         "`profile_clusters`": lambda: profile_clusters(table, labels),
+        "`OutlierDetector`": lambda: OutlierDetector().fit(table),
+        "`match`, 1 in 20": lambda: match(cases, controls),
         "imputer, 1% more gaps": lambda: MixedImputer().fit_transform(gappy),
     }
 

@@ -27,6 +27,8 @@ def calls(n_rows: int, path: Path) -> dict[str, Callable[[], Any]]:
         KPrototypes(n_init=1, random_state=0).fit(X),
         KAMILA(n_init=1, random_state=0).fit(X),
     )
+    fifth, cases, controls = X[: n_rows // 5], X[: n_rows // 20], X[n_rows // 20 :]
+    pairs = mixdist.match(cases, controls, replace=True)
     return {
         "`fit`": lambda: MixedMetric().fit(X),
         "`fit`, informative": lambda: MixedMetric("informative").fit(X),
@@ -55,11 +57,16 @@ def calls(n_rows: int, path: Path) -> dict[str, Callable[[], Any]]:
         "`KAMILA.predict_proba`": lambda: kamila.predict_proba(X),
         "`silhouette_score`": lambda: mixdist.silhouette_score(X, y),
         "`silhouette_score`, 2% missing": lambda: mixdist.silhouette_score(gappy, y),
-        "`profile_clusters`": lambda: mixdist.profile_clusters(X, y),
-        "`choose_k`, k = 2 to 4": lambda: mixdist.choose_k(
-            KPrototypes(random_state=0), X, [2, 3, 4]
-        ),
         "`MixedImputer`, 2% missing": lambda: MixedImputer().fit_transform(gappy),
+        "`fit`, supervised": lambda: MixedMetric("supervised").fit(X, y),
+        "`kneighbors`, a caliper": lambda: index.kneighbors(match_on={"num_0": 0.5}),
+        "`KNeighborsClassifier`, fit and predict": lambda: (
+            mixdist.KNeighborsClassifier().fit(X, y).predict(fifth)
+        ),
+        "`KNeighborsTransformer`": lambda: mixdist.KNeighborsTransformer().fit_transform(X),
+        "`OutlierDetector`": lambda: mixdist.OutlierDetector().fit_predict(X),
+        "`match`, a twentieth against the rest": lambda: mixdist.match(cases, controls),
+        "`balance`": lambda: mixdist.balance(cases, controls, pairs),
         "`save` with rows, and `load`": lambda: (
             metric.save(path, include_rows=True),
             mixdist.load(path),
