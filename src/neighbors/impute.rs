@@ -50,6 +50,7 @@ impl<'a> Donors<'a> {
         let distinct = Distinct::of(queries, &gappy, |_, cell| cell, runtime)?;
         let asking = distinct.table();
         let mut found = self.for_all_columns(asking, k, runtime)?;
+        self.again_for_few(asking, &mut found, k, runtime)?;
 
         let columns = found.columns_mut().into_iter().enumerate().map(|(column, mut values)| {
             let gaps = asking.column(column);
@@ -97,7 +98,7 @@ impl<'a> Donors<'a> {
                 };
                 (column, Tied::new(k, move |donor| u32::from(is_donor(donor))))
             });
-            EachGap::new(gaps.collect(), patience)
+            EachGap::new(gaps.collect(), k.saturating_mul(2).saturating_add(2), patience)
         };
         let finish = |row, found: EachGap<_>, line: &mut [f64]| {
             let has_clues = overlap(metric, (queries, row), (queries, row));
@@ -109,6 +110,31 @@ impl<'a> Donors<'a> {
             Ok(())
         };
         lines(&self.0, (queries, queries.columns()), start, finish, runtime)
+    }
+
+    /// A few open rows can afford far more patience, which spares a tree for each of their columns.
+    fn again_for_few(
+        &self,
+        queries: Table,
+        found: &mut ndarray::Array2<f64>,
+        k: usize,
+        runtime: &Runtime,
+    ) -> Result<()> {
+        let is_open = |&row: &u32| {
+            let mut line = found.row(row as usize).into_iter().enumerate();
+            line.any(|(at, &value)| value == UNSETTLED && queries.cell(row as usize, at).is_nan())
+        };
+        let open = memory::collect((0..queries.rows() as u32).filter(is_open))?;
+        if open.is_empty() || 2 * open.len() > queries.rows() {
+            return Ok(());
+        }
+        let few = Distinct::of(queries, &open, |_, cell| cell, runtime)?;
+        let mut lines = self.for_all_columns(few.table(), k, runtime)?;
+        self.again_for_few(few.table(), &mut lines, k, runtime)?;
+        for (&row, &group) in open.iter().zip(&few.groups) {
+            found.row_mut(row as usize).assign(&lines.row(group as usize));
+        }
+        Ok(())
     }
 
     /// One column's values for some rows, from its donors alone, with those that are alike as one.
@@ -159,15 +185,17 @@ fn overlap(metric: &Metric, a: (Table, u32), b: (Table, u32)) -> bool {
 /// The donors for each gap of one row. After `patience` offers it forgets them all.
 struct EachGap<Size> {
     gaps: Vec<(usize, Tied<Size>)>,
+    expected: usize,
     patience: usize,
     limit: Hit,
 }
 
 impl<Size> EachGap<Size> {
-    fn new(gaps: Vec<(usize, Tied<Size>)>, patience: usize) -> Self {
+    fn new(gaps: Vec<(usize, Tied<Size>)>, expected: usize, patience: usize) -> Self {
         Self {
             limit: if gaps.is_empty() { Hit::CLOSED } else { Hit::limit(f64::MAX) },
             gaps,
+            expected,
             patience,
         }
     }
@@ -177,6 +205,10 @@ impl<Size: Fn(u32) -> u32> Collector for EachGap<Size> {
     #[inline(always)]
     fn limit(&self) -> Hit {
         self.limit
+    }
+
+    fn expects(&self) -> Option<usize> {
+        Some(self.expected)
     }
 
     #[inline(always)]
