@@ -60,8 +60,8 @@ def beside_every_distance() -> None:
     for name, (frame, options) in shapes().items():
         metric, sample = MixedMetric(**options).fit(frame), frame.head(_SAMPLED_ROWS)
 
-        def one_pass(metric: MixedMetric = metric, sample: pd.DataFrame = sample) -> None:
-            for _ in metric.iter_pairwise(sample):
+        def one_pass(metric: MixedMetric = metric, pair: Any = (sample, frame)) -> None:
+            for _ in metric.iter_pairwise(*pair):
                 pass
 
         ours, every = race(
@@ -78,7 +78,9 @@ def questions() -> dict[str, Callable[[], Any]]:
     radius = float(np.median(search(votes)[0][:, -1]))
     even, odd = votes.iloc[::2], votes.iloc[1::2]
     return {
-        "half of TV16 against the other half": lambda: MixedMetric().fit(even).kneighbors(odd, K),
+        "half of TV16 against the other half": lambda: (
+            MixedMetric().fit(even).kneighbors(odd, n_neighbors=K)
+        ),
         "TV16, within the median tenth distance": lambda: (
             MixedMetric().fit(votes).index().radius_neighbors(radius=radius)
         ),
