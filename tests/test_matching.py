@@ -10,12 +10,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import linear_sum_assignment
 
 
-@st.composite
-def problems(draw):
+def problem_of(seed):
     """Two tables, a metric, the options of `match`, and distances that are inf where barred."""
-    random = np.random.default_rng(draw(st.integers(0, 2**32)))
-    sizes = [draw(st.sampled_from([1, 4, 30, 120, 330])) for _ in range(2)]
-    steps, n = draw(st.sampled_from([2, 10, 10**6])), sum(sizes)
+    random = np.random.default_rng(seed)
+
+    def pick(choices):
+        return choices[random.integers(len(choices))]
+
+    sizes = [pick([1, 4, 30, 120, 330]) for _ in range(2)]
+    steps, n = pick([2, 10, 10**6]), sum(sizes)
     table = pd.DataFrame(
         {
             "age": (random.random(n) * steps).round() * 8 / steps,
@@ -24,12 +27,10 @@ def problems(draw):
         }
     )
     # The further apart the tables lie, the more their rows compete for the same partners.
-    table.loc[: sizes[0] - 1, "dose"] += draw(st.sampled_from([0, 0.5, 2]))
-    table[["age", "sex"]] = table[["age", "sex"]].mask(
-        random.random((n, 2)) < draw(st.sampled_from([0, 0.2]))
-    )
+    table.loc[: sizes[0] - 1, "dose"] += pick([0, 0.5, 2])
+    table[["age", "sex"]] = table[["age", "sex"]].mask(random.random((n, 2)) < pick([0, 0.2]))
     missing, kinds = (
-        draw(st.sampled_from(["skip", "expected"])),
+        pick(["skip", "expected"]),
         {"age": "numeric", "dose": "numeric"},
     )
     anchors = pd.DataFrame({"age": [0.0, 8], "dose": [0.0, 1], "sex": ["f", "m"]})
@@ -38,11 +39,11 @@ def problems(draw):
     )
     left, right = table[: sizes[0]], table[sizes[0] :].reset_index(drop=True)
     options = {
-        "ratio": draw(st.sampled_from([1, 1, 2, 3])),
-        "caliper": draw(st.sampled_from([None, None, 0.15, 0.4])),
-        "match_on": draw(st.sampled_from([None, ["sex"], {"sex": 0, "age": 1.5}])),
+        "ratio": pick([1, 1, 2, 3]),
+        "caliper": pick([None, None, 0.15, 0.4]),
+        "match_on": pick([None, ["sex"], {"sex": 0, "age": 1.5}]),
         "metric": metric,
-        "random_state": draw(st.integers(0, 9)),
+        "random_state": pick(range(10)),
     }
     matrix = metric.pairwise(left, right)
     allowed = matrix <= (options["caliper"] or np.inf)
@@ -52,6 +53,11 @@ def problems(draw):
     if isinstance(options["match_on"], dict):
         allowed &= abs(left["age"].to_numpy()[:, None] - right["age"].to_numpy()) <= 1.5
     return left, right, options, np.where(allowed, matrix, np.inf)
+
+
+def problems():
+    # By seed, as Hypothesis itself would mostly draw tables too small for any contest.
+    return st.integers(0, 2**32).map(problem_of)
 
 
 def matched(problem, **more):
@@ -75,6 +81,15 @@ def test_optimal_is_the_dense_assignment(problem):
     pairs = matched(problem)
     assert len(pairs) == (best < 1e4).sum()
     assert pairs["distance"].sum() == pytest.approx(best[best < 1e4].sum(), abs=1e-8)
+
+
+def test_optimal_looks_past_any_shortlist_where_partners_are_scarce():
+    table = pd.DataFrame(np.random.default_rng(0).random((1400, 3)))
+    left, right = table[:600] ** 3, table[600:]
+    metric = MixedMetric().fit(table)
+    costs = metric.pairwise(left, right)
+    total = match(left, right, metric=metric)["distance"].sum()
+    assert total == pytest.approx(costs[linear_sum_assignment(costs)].sum(), abs=1e-8)
 
 
 @given(problems())
