@@ -24,7 +24,7 @@ def real_tables(page: Path) -> list[dict[str, str]]:
     text = page.read_text(encoding="utf-8")
     lines = text[text.index("| Table | Rows × columns | mixdist |") :].split("\n\n")[0].splitlines()
     header, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
-    return [dict(zip(header, row)) for row in rows]
+    return [dict(zip(header, row, strict=True)) for row in rows]
 
 
 def chart(page: Path = DOCS / "benchmarks.md") -> None:

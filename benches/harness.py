@@ -1,7 +1,5 @@
 """Timing, memory and printing for the suites."""
 
-from __future__ import annotations
-
 import gc
 import json
 import multiprocessing
@@ -87,7 +85,7 @@ def comparisons() -> None:
 
 def compare(work: str, ours: Callable[[], Any], peers: dict[str, Timer]) -> None:
     own, *theirs = race(timer(ours), *peers.values())
-    for number, (peer, seconds) in enumerate(zip(peers, theirs)):
+    for number, (peer, seconds) in enumerate(zip(peers, theirs, strict=True)):
         line(
             *(("", "") if number else (work, shown(own))),
             peer,

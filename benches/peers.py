@@ -3,8 +3,6 @@
 The time to turn a frame into their input is not counted against them.
 """
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from typing import Any
@@ -27,7 +25,7 @@ def _form(
     fold: bool = False,
 ) -> np.ndarray:
     fitted, blocks = metric._fitted, []
-    for column, cells in zip(fitted.schema.columns, fitted.encode(frame).cells):
+    for column, cells in zip(fitted.schema.columns, fitted.encode(frame).cells, strict=True):
         cells = np.where(np.isnan(cells), column.typical, cells)
         if column.ordered:
             blocks.append((cells[:, None] - column.low) / column.range * numeric(column.weight))
@@ -127,7 +125,9 @@ def prototype_cost(
 ) -> float:
     """The objective of k-prototypes for any labelling, with its best centres."""
     cost = 0.0
-    for column, cells in zip(metric._fitted.schema.columns, metric._fitted.encode(frame).cells):
+    for column, cells in zip(
+        metric._fitted.schema.columns, metric._fitted.encode(frame).cells, strict=True
+    ):
         groups = pd.Series(cells).groupby(labels)
         if column.ordered:
             cost += (

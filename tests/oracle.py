@@ -71,11 +71,11 @@ def squared_distances(a, b):
 
 
 def same_partition(a, b):
-    return len(set(zip(a, b))) == len(set(a)) == len(set(b))
+    return len(set(zip(a, b, strict=True))) == len(set(a)) == len(set(b))
 
 
 def assert_same(found, expected):
     """Two tuples of arrays, bit for bit."""
     assert len(found) == len(expected)
-    for left, right in zip(found, expected):
+    for left, right in zip(found, expected, strict=True):
         np.testing.assert_array_equal(left, right)

@@ -35,7 +35,7 @@ ANY_CELLS = [
     st.text(max_size=2),
     st.sampled_from(["1", "2.5", "007", " ", "1,5", "2020-01-01", "2020-13-45", "1e999"]),
     st.dates(),
-    st.datetimes(timezones=st.sampled_from([None, datetime.timezone.utc])),
+    st.datetimes(timezones=st.sampled_from([None, datetime.UTC])),
     st.timedeltas(),
     st.sampled_from([Decimal("1.5"), Decimal("NaN"), pd.NA, pd.NaT, b"x", (1, 2), [1], 1j]),
 ]

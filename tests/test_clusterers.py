@@ -158,7 +158,9 @@ def test_wkmean(method):
         (None, ([1, 10], [3, 1], 2)),
         ([1, 0, 1, 6], ([10, 1], [0.75, 0.25], 0.25)),
     ):
-        for found, wanted in zip(wkmean(2, data, weights, method=method, random_state=0), expected):
+        for found, wanted in zip(
+            wkmean(2, data, weights, method=method, random_state=0), expected, strict=True
+        ):
             assert_allclose(np.ravel(found), wanted)
 
 

@@ -57,7 +57,8 @@ def test_extreme_scales_are_finite_and_right():
     assert_allclose(first_row({"x": [-1e308, 0.0, 1e308]}), [0, 0.5, 1])
     assert_allclose(first_row({"x": [0.0, 5e-324, 2e-323]}), [0, 0.25, 1])
     assert_allclose(
-        first_row({"t": np.datetime64("2024-05-01", "ns") + np.array([0, 1, 2])}), [0, 0.5, 1]
+        first_row({"t": np.datetime64("2024-05-01", "ns") + np.array([0, 1, 2], "m8[ns]")}),
+        [0, 0.5, 1],
     )
     with pytest.raises(ValueError, match=r"column 'x', row 0: 1e\+300"):
         equal(B).pairwise({"x": 1e300, "c": "a"})

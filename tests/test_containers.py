@@ -16,7 +16,7 @@ pl = pytest.importorskip("polars")
 
 COLUMNS = {"x": [0.0, 1.0, 100.0], "c": ["a", "a", "b"]}
 FRAME = pd.DataFrame(COLUMNS)
-ROWS = [list(row) for row in zip(*COLUMNS.values())]
+ROWS = [list(row) for row in zip(*COLUMNS.values(), strict=True)]
 CONTAINERS = {
     "dict": COLUMNS,
     "polars": pl.DataFrame(COLUMNS),
@@ -243,10 +243,7 @@ LAYOUTS = {
 
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_rare_arrow_layouts_can_be_explained_weighted_and_filled(name):
-    try:
-        column = LAYOUTS[name]()
-    except AttributeError:
-        pytest.skip("this pyarrow lacks the type")
+    column = LAYOUTS[name]()
     frame = pd.DataFrame({"x": [0.5, 9.5, 9.0, 1.5], "c": pd.arrays.ArrowExtensionArray(column)})
     assert equal(frame).explain(frame, 0, 1).tolist() == pytest.approx([0.5, 0.5])
     model = KPrototypes(2, random_state=0).fit(frame, sample_weight=[1, 1, 1, 0])

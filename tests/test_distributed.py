@@ -1,3 +1,4 @@
+import itertools
 import os
 import time
 
@@ -44,7 +45,7 @@ def client():
 
 def cut(frame, *edges, convert=lambda part: part):
     bounds = [0, *edges, len(frame)]
-    parts = [convert(frame[start:stop]) for start, stop in zip(bounds, bounds[1:])]
+    parts = [convert(frame[start:stop]) for start, stop in itertools.pairwise(bounds)]
     return dd.from_delayed(
         [delayed(part, traverse=False) for part in parts], meta=parts[0][:0], verify_meta=False
     )
@@ -100,7 +101,7 @@ def test_the_fit_has_exact_kinds_ranges_and_levels(weights):
         MixedMetric(weights).fit(table)._fitted,
     )
     assert found.least_filled == exact.least_filled
-    for ours, theirs in zip(found.schema.columns, exact.schema.columns):
+    for ours, theirs in zip(found.schema.columns, exact.schema.columns, strict=True):
         assert (ours.label, ours.kind, ours.low, ours.high, ours.levels) == (
             theirs.label,
             theirs.kind,

@@ -38,7 +38,7 @@ def test_a_call_describes_its_parameters_and_its_result(call):
     heads = re.findall(r"^(\S[^:\n]*)", sections.get("Parameters", ""), re.M)
     if call not in RESULTS:
         assert set(re.findall(r"\w+", " ".join(heads))) == set(signature.parameters) - {"self"}
-    if not inspect.isclass(call) and signature.return_annotation != "None":
+    if not inspect.isclass(call) and signature.return_annotation not in ("None", None):
         assert "Returns" in sections
 
 

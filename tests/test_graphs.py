@@ -56,8 +56,8 @@ def test_a_symmetric_graph_is_the_union_with_its_mirror(gappy):
         index.kneighbors_graph(n_neighbors=3, symmetric=True),
     )
     assert all((np.diff(row) >= 0).all() for row in np.split(both.data, both.indptr[1:-1]))
-    edges, both = set(zip(plain.row, plain.col, plain.data)), both.tocoo()
-    assert sorted(zip(both.row, both.col, both.data)) == sorted(
+    edges, both = set(zip(plain.row, plain.col, plain.data, strict=True)), both.tocoo()
+    assert sorted(zip(both.row, both.col, both.data, strict=True)) == sorted(
         edges | {(j, i, d) for i, j, d in edges}
     )
     with pytest.raises(ValueError, match="X=None"):

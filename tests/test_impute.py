@@ -24,7 +24,10 @@ def naive_fills(imputer, known, new, k):
             donors = np.where(known[column].notna() & related, distances, np.inf)
             chosen = np.flatnonzero((donors <= np.sort(donors)[k - 1]) & (donors < np.inf))
             values = known[column].iloc[chosen].tolist()
-            nearest = {v: min(d for d, w in zip(donors[chosen], values) if w == v) for v in values}
+            nearest = {
+                v: min(d for d, w in zip(donors[chosen], values, strict=True) if w == v)
+                for v in values
+            }
             filled.iloc[row, new.columns.get_loc(column)] = (
                 np.median(values)
                 if "num" in column

@@ -138,7 +138,7 @@ def test_large_clusters_with_many_patterns_of_gaps_get_their_medoids(asymmetric,
     table = mixdist.make_mixed_blobs(4_600, missing_rate=0.2, random_state=3)[0].dropna(thresh=4)
     flags = np.random.default_rng(0).random((6, len(table))) < 0.3
     kinds = dict.fromkeys("uvwxyz" * asymmetric, "asymmetric")
-    table = table.assign(**dict(zip(kinds, flags)))
+    table = table.assign(**dict(zip(kinds, flags, strict=False)))
     metric = MixedMetric(kinds=kinds, missing="expected" if asymmetric else "skip").fit(table)
     labels = np.append([-1, 2, 0] * 40, np.ones(len(table) - 120, dtype=int))
     eliminations, module = [], importlib.import_module("mixdist._evaluation.medoids")

@@ -122,9 +122,7 @@ def test_rows_are_saved_only_on_request(blobs, path):
         [2**70, b"\xff"],
         [("a", 1), ("a", 2)],
         [Decimal("0.1"), float("inf")],
-        [datetime.date(2020, 1, 1), datetime.date(1, 1, 1)]
-        if pd.__version__ >= "2"
-        else [True, False],
+        [datetime.date(2020, 1, 1), datetime.date(1, 1, 1)],
         list(pd.to_datetime([1, 2]).tz_localize("Asia/Tokyo")),
         list(pd.interval_range(0, 2)),
         list(pd.to_timedelta([1, 2])),

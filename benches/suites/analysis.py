@@ -1,7 +1,5 @@
 """Reading a clustering."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
@@ -88,7 +86,7 @@ def their_choice(table: pd.DataFrame, sparse: bool) -> list[Any]:
         found.append(silhouette_score(points, labels, sample_size=4_000, random_state=0))
         for halves in splits:
             models = [KMeans(k, n_init=1, random_state=0).fit(part) for part in halves]
-            for part, own, other in zip(halves, models, models[::-1]):
+            for part, own, other in zip(halves, models, models[::-1], strict=True):
                 shared = contingency_matrix(own.labels_, other.predict(part))
                 sizes = shared.sum(axis=1)
                 kept = (shared * (shared - 1)).sum(axis=1) / np.maximum(sizes * (sizes - 1), 1)

@@ -1,7 +1,5 @@
 """Distances."""
 
-from __future__ import annotations
-
 import gower
 import numpy as np
 from harness import Bench, blobs, compare, comparisons, timer

@@ -1,7 +1,5 @@
 """Dendrograms and density clusters, beside their peers."""
 
-from __future__ import annotations
-
 import statistics
 import time
 from functools import partial

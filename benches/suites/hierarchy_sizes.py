@@ -1,7 +1,5 @@
 """Dendrograms and density clusters, on large and odd tables."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 

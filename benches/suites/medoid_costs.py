@@ -1,7 +1,5 @@
 """The cost of k-medoids against FasterPAM on the full matrix. Nothing is timed."""
 
-from __future__ import annotations
-
 import kmedoids
 import numpy as np
 from harness import Bench, heading, line

@@ -1,7 +1,5 @@
 """K-medoids."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 

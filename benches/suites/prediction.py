@@ -1,7 +1,5 @@
 """Predicting, outliers, imputation and matching."""
 
-from __future__ import annotations
-
 import functools
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Neighbours on real tables."""
 
-from __future__ import annotations
-
 import statistics
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -52,7 +50,7 @@ def run(bench: Bench) -> None:
         times = {peer: once() for peer, once in {**exact, **guesses}.items()}
         times["mixdist"] = statistics.median(timer(search)() for _ in range(OUR_TURNS))
         best = [min(times[peer] for peer in peers) for peers in (exact, guesses)]
-        for kind, seconds in zip(ratios, best):
+        for kind, seconds in zip(ratios, best, strict=True):
             ratios[kind].append(seconds / times["mixdist"])
         line(
             name,

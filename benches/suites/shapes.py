@@ -1,7 +1,5 @@
 """Other shapes and containers."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Every call at four sizes."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Callable
 from pathlib import Path

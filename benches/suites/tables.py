@@ -1,7 +1,5 @@
 """Fitting tables as they come."""
 
-from __future__ import annotations
-
 import tempfile
 import warnings
 from pathlib import Path

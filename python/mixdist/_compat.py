@@ -1,7 +1,5 @@
 """Replacements for the two functions of the `gower` package."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 
@@ -143,7 +141,7 @@ def _marked(metric: MixedMetric, frame: Frame, cat_features: Any) -> Frame:
         with frame.naming(position):
             cells.append(frame.cells(position))
     kinds = dict(metric.kinds or {})
-    for position, (label, column) in enumerate(zip(frame.header.labels, cells)):
+    for position, (label, column) in enumerate(zip(frame.header.labels, cells, strict=True)):
         if position in marked:
             kinds[label] = "nominal"
         elif (

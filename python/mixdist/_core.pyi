@@ -1,9 +1,8 @@
 from collections.abc import Callable, Sequence
-from typing import Any, final
+from typing import Any, Self, final
 
 import numpy as np
 from numpy.typing import NDArray
-from typing_extensions import Self, TypeAlias
 
 from ._typing import Array, Floats, Integers, Mask
 
@@ -57,9 +56,9 @@ __version__: str
 MAX_BINS: int
 MAX_ROWS: int
 
-_Nearest: TypeAlias = tuple[Floats, Integers, tuple[int, int, int]]
-_Within: TypeAlias = tuple[Integers, Floats, Integers]
-_Cost: TypeAlias = Callable[[Floats], Floats] | None
+type _Nearest = tuple[Floats, Integers, tuple[int, int, int]]
+type _Within = tuple[Integers, Floats, Integers]
+type _Cost = Callable[[Floats], Floats] | None
 
 @final
 class Job:

@@ -1,7 +1,5 @@
 """Synthetic tables with known clusters."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 

@@ -62,12 +62,12 @@ impl Block {
             }
             Kind::Nominal | Kind::Asymmetric => (Vec::new(), false),
         };
-        let gaps = || knots.windows(2);
-        let thresholds = gaps().map(|gap| match gap[0].midpoint(gap[1]) {
-            middle if rounds && middle > gap[0] => middle,
-            _ => gap[1],
+        let gaps = || knots.array_windows();
+        let thresholds = gaps().map(|&[low, high]| match low.midpoint(high) {
+            middle if rounds && middle > low => middle,
+            _ => high,
         });
-        let lengths = gaps().map(|gap| (gap[1] - gap[0]) / fitted.range).chain([1.0, 1.0]);
+        let lengths = gaps().map(|[low, high]| (high - low) / fitted.range).chain([1.0, 1.0]);
         let amplitudes = match fitted.kind.is_ordered() {
             true => memory::collect(lengths.map(|length| (length * share).sqrt()))?,
             false => memory::filled((share / 2.0).sqrt(), fitted.levels + 1)?,

@@ -135,7 +135,7 @@ impl Grouped<f64> {
     /// With each list ascending, so that nothing is left of the order of the rows.
     pub fn sorted(mut self, runtime: &Runtime) -> Result<Self> {
         let mut rest = &mut self.items[..];
-        let lists = self.starts.windows(2).map(|ends| (ends[1] - ends[0]) as usize);
+        let lists = self.starts.array_windows().map(|[start, end]| (end - start) as usize);
         let lists = lists.filter_map(|size| rest.split_off_mut(..size));
         let mut lists = memory::collect(lists.filter(|list| list.len() > 1))?;
         let per_task = lists.len().div_ceil(16 * runtime.threads()).max(1);

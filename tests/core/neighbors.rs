@@ -26,9 +26,8 @@ fn assert_nearest(rankings: &[Ranking], Neighbors { distances, indices, .. }: Ne
 
 fn assert_within(rankings: &[Ranking], radius: f64, found: &Ragged) {
     assert_eq!(found.offsets.len(), rankings.len() + 1);
-    for (ranking, ends) in rankings.iter().zip(found.offsets.windows(2)) {
-        let hits =
-            (ends[0] as usize..ends[1] as usize).map(|i| (found.distances[i], found.indices[i]));
+    for (ranking, &[start, end]) in rankings.iter().zip(found.offsets.array_windows()) {
+        let hits = (start as usize..end as usize).map(|i| (found.distances[i], found.indices[i]));
         assert!(hits.eq(ranking.iter().copied().take_while(|hit| hit.0 <= radius)));
     }
 }

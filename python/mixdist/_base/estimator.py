@@ -1,14 +1,12 @@
 """Parameters, tags and routing."""
 
-from __future__ import annotations
-
 import copy
 import functools
 import inspect
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -17,8 +15,6 @@ from .._table.frames import Header
 from .._utils import jobs
 from .._utils.messages import brief
 from ..exceptions import NotFittedError
-
-Self = TypeVar("Self", bound="Estimator")
 
 
 @functools.cache
@@ -68,7 +64,7 @@ class Estimator:
                 )
         return params
 
-    def set_params(self: Self, **params: Any) -> Self:
+    def set_params(self, **params: Any) -> Self:
         """Set arguments. Those that decide the fit take effect at the next `fit`.
 
         Parameters
@@ -114,7 +110,7 @@ class Estimator:
         """The threads and the progress bar of one call into the core."""
         return jobs.running(title, getattr(self, "n_jobs", None), getattr(self, "progress", "auto"))
 
-    def __copy__(self: Self) -> Self:
+    def __copy__(self) -> Self:
         copied = object.__new__(type(self))
         copied.__dict__.update(self.__dict__)
         return copied
@@ -187,7 +183,7 @@ class Estimator:
             getattr(request, method).add_request(param="sample_weight", alias=None)
         return request
 
-    def _request_weights(self: Self, method: str, alias: bool | str | None) -> Self:
+    def _request_weights(self, method: str, alias: bool | str | None) -> Self:
         request = self.get_metadata_routing()
         getattr(request, method).add_request(param="sample_weight", alias=alias)
         # The name under which `sklearn.clone` copies it.
@@ -195,7 +191,7 @@ class Estimator:
         return self
 
 
-def unfitted(estimator: Self) -> Self:
+def unfitted[Model: Estimator](estimator: Model) -> Model:
     """A new estimator with the same arguments. Unlike with `clone`, a fitted metric stays so."""
     return type(estimator)(**estimator.get_params(deep=False))
 
@@ -205,7 +201,7 @@ class WeightedScorer(Estimator):
 
     _weighted_methods: ClassVar[Sequence[str]] = ("score",)
 
-    def set_score_request(self: Self, *, sample_weight: bool | str | None) -> Self:
+    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
         """Say whether a pipeline or a search routes `sample_weight` to `score`.
 
         Parameters
@@ -231,7 +227,7 @@ class WeightedEstimator(WeightedScorer):
 
     _weighted_methods = ("fit", "score")
 
-    def set_fit_request(self: Self, *, sample_weight: bool | str | None) -> Self:
+    def set_fit_request(self, *, sample_weight: bool | str | None) -> Self:
         """Say whether a pipeline or a search routes `sample_weight` to `fit`.
 
         Parameters

@@ -1,15 +1,11 @@
 """Between an estimator and the plain data of a saved file."""
 
-from __future__ import annotations
-
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self
 
 from .._io import archive, registry
 from .._io.saved import Saved
 from .._typing import Path
 from .estimator import Estimator
-
-Self = TypeVar("Self", bound="Saveable")
 
 
 class Saveable(Estimator):
@@ -24,7 +20,7 @@ class Saveable(Estimator):
     def _restore(self, state: dict[str, Any]) -> None:
         """Checks the state, which comes from a file, and takes it on."""
 
-    def _without_rows(self: Self) -> Self:
+    def _without_rows(self) -> Self:
         """A copy that holds no fitted rows, or the estimator itself if it holds none."""
         return self
 
@@ -72,10 +68,10 @@ def _described(model: Saveable) -> Saved:
     )
 
 
-def saveable(cls: type[Self]) -> type[Self]:
+def saveable[Model: Saveable](cls: type[Model]) -> type[Model]:
     """Lets files name this class. A user's subclass is saved as it."""
 
-    def build(saved: Saved) -> Self:
+    def build(saved: Saved) -> Model:
         model = cls(**saved.arguments)
         if saved.state is not None:
             model._restore(saved.state)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import pandas as pd
 
@@ -13,13 +13,11 @@ from .._typing import Array, Container
 from .._utils import arguments
 from .estimator import Estimator
 
-Self = TypeVar("Self", bound="Transformer")
-
 
 class Transformer(Estimator):
     """One whose `transform` follows `set_output`."""
 
-    def set_output(self: Self, *, transform: Container | None = None) -> Self:
+    def set_output(self, *, transform: Container | None = None) -> Self:
         """Choose the container that `transform` returns.
 
         Parameters

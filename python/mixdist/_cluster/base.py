@@ -1,13 +1,9 @@
 """What every clusterer shares, whatever its algorithm."""
 
-from __future__ import annotations
-
-from typing import Any, TypeVar
+from typing import Any, Self
 
 from .._base import Saveable
 from .._typing import Integers, TableLike
-
-Self = TypeVar("Self", bound="Clusterer")
 
 
 class Clusterer(Saveable):
@@ -20,7 +16,7 @@ class Clusterer(Saveable):
     def _fit(self, X: TableLike) -> None:
         raise NotImplementedError
 
-    def fit(self: Self, X: TableLike, y: Any = None) -> Self:
+    def fit(self, X: TableLike, y: Any = None) -> Self:
         """Cluster the rows of a table.
 
         Parameters

@@ -1,8 +1,6 @@
 """What clusterers share that stand for each cluster by a centre, and take row weights."""
 
-from __future__ import annotations
-
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,8 +14,6 @@ from .._typing import Array, Floats, Integers, Seed, TableLike
 from .._utils import arguments
 from .._utils.messages import warn
 from .base import Clusterer
-
-Self = TypeVar("Self", bound="CentreClusterer")
 
 
 class CentreClusterer(WeightedEstimator, Clusterer):
@@ -60,9 +56,7 @@ class CentreClusterer(WeightedEstimator, Clusterer):
         self._cost: float = result["cost"]
         self.n_iter_ = result["n_iter"]
 
-    def fit(
-        self: Self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None
-    ) -> Self:
+    def fit(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster the rows of a table.
 
         Parameters

@@ -1,9 +1,7 @@
 """Lloyd's iteration: what k-means, k-prototypes and KAMILA share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import Any, ClassVar, Literal, Union, get_args
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -14,9 +12,9 @@ from .._typing import Array, Floats, Integers, Progress, Seed, TableLike
 from .._utils import arguments
 from .centres import CentreClusterer, MixedCentres
 
-Seeding = Literal["k-means++", "farthest", "uniform"]
-Init = Union[Seeding, pd.DataFrame, Array, list[Any], dict[Any, Any]]
-CostFunction = Callable[[Floats], Floats]
+type Seeding = Literal["k-means++", "farthest", "uniform"]
+type Init = Seeding | pd.DataFrame | Array | list[Any] | dict[Any, Any]
+type CostFunction = Callable[[Floats], Floats]
 
 
 class CentroidClusterer(CentreClusterer):
@@ -70,7 +68,7 @@ class CentroidClusterer(CentreClusterer):
 
     def _starts(self) -> str | list[float]:
         if isinstance(self.init, str) or self.init is None:
-            return arguments.one_of("init", self.init, get_args(Seeding))
+            return arguments.one_of("init", self.init, Seeding)
         centres = self._encode(self.init)
         if centres.shape[1] != self.n_clusters:
             raise ValueError(

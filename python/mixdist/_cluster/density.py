@@ -1,10 +1,8 @@
 """HDBSCAN on Gower's distance."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -20,7 +18,7 @@ from .._typing import Array, Floats, Integers, Progress, TableLike
 from .._utils import arguments
 from .base import Clusterer
 
-Selection = Literal["eom", "leaf"]
+type Selection = Literal["eom", "leaf"]
 _NEIGHBORS_AT_ONCE = 2**21
 
 
@@ -97,7 +95,7 @@ class HDBSCAN(RowEstimator, Clusterer):
             "min_samples": arguments.whole(
                 "min_samples", size if self.min_samples is None else self.min_samples
             ),
-            "selection": arguments.one_of("cluster_selection_method", method, get_args(Selection)),
+            "selection": arguments.one_of("cluster_selection_method", method, Selection),
             "epsilon": arguments.number("cluster_selection_epsilon", epsilon, 0, math.inf),
             "allow_single_cluster": arguments.flag(
                 "allow_single_cluster", self.allow_single_cluster
@@ -174,7 +172,7 @@ class HDBSCAN(RowEstimator, Clusterer):
         labels = self._kept_labels[neighbors[easiest]]
         return np.where(reachabilities[easiest] <= self._reaches[labels], labels, -1)
 
-    def _without_rows(self) -> HDBSCAN:
+    def _without_rows(self) -> Self:
         bare = super()._without_rows()
         bare._kept_labels = bare._kept_cores = None
         return bare

@@ -1,9 +1,7 @@
 """Agglomerative clustering on Gower's distance."""
 
-from __future__ import annotations
-
 import math
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 
@@ -18,7 +16,7 @@ from .._utils import arguments
 from .._utils.messages import brief, warn
 from .base import Clusterer
 
-Method = Literal["ward", "average", "complete", "single"]
+type Method = Literal["ward", "average", "complete", "single"]
 
 
 def linkage(
@@ -55,7 +53,7 @@ def linkage(
     array([[0.   , 1.   , 0.05 , 2.   ],
            [2.   , 3.   , 0.975, 3.   ]])
     """
-    arguments.one_of("method", method, get_args(Method))
+    arguments.one_of("method", method, Method)
     model = AgglomerativeClustering(
         1, linkage=method, metric=metric, n_jobs=n_jobs, progress=progress
     )
@@ -116,7 +114,7 @@ class AgglomerativeClustering(MetricEstimator, Clusterer):
         self.progress = progress
 
     def _fit(self, X: TableLike) -> None:
-        method = arguments.one_of("linkage", self.linkage, get_args(Method))
+        method = arguments.one_of("linkage", self.linkage, Method)
         if (self.n_clusters is None) == (self.distance_threshold is None):
             raise ValueError(
                 "exactly one of n_clusters and distance_threshold must be None, got "
@@ -189,7 +187,7 @@ def checked_linkage(matrix: Any) -> Floats:
     """A linkage matrix from outside, as floats."""
     try:
         merges = np.asarray(matrix, dtype=np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         merges = np.empty(0)
     if merges.ndim != 2 or merges.shape[1] != 4 or not np.isfinite(merges).all():
         raise ValueError(

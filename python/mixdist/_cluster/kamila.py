@@ -1,7 +1,5 @@
 """KAMILA."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -126,7 +124,7 @@ class KAMILA(MixedClusterer):
         remaining[numbering] = logarithms
         np.exp(remaining, out=remaining)
         self.level_probabilities_: dict[Any, pd.DataFrame] = {}
-        for column, axis in zip(self._fitted.schema.columns, self._model["axes"]):
+        for column, axis in zip(self._fitted.schema.columns, self._model["axes"], strict=True):
             own, remaining = remaining[:, : len(column.levels)], remaining[:, axis["levels"] :]
             if not column.ordered:
                 self.level_probabilities_[column.label] = pd.DataFrame(

@@ -1,7 +1,5 @@
 """K-means with row weights."""
 
-from __future__ import annotations
-
 from contextlib import AbstractContextManager
 from typing import Any, Literal
 

@@ -1,8 +1,6 @@
 """K-prototypes."""
 
-from __future__ import annotations
-
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from .. import _core
 from .._base import saveable
@@ -12,7 +10,7 @@ from .._utils import arguments
 from .centres import CostTransformer
 from .centroid import Init, MixedClusterer
 
-GammaRule = Literal["auto", "modha-spangler"]
+type GammaRule = Literal["auto", "modha-spangler"]
 
 
 @saveable
@@ -100,7 +98,7 @@ class KPrototypes(MixedClusterer, CostTransformer):
         self, cells: Floats, weights: Floats | None, settings: dict[str, Any], job: _core.Job
     ) -> dict[str, Any]:
         gamma = (
-            arguments.one_of("gamma", self.gamma, get_args(GammaRule))
+            arguments.one_of("gamma", self.gamma, GammaRule)
             if isinstance(self.gamma, str)
             else arguments.number("gamma", self.gamma)
         )

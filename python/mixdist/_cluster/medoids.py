@@ -1,9 +1,7 @@
 """K-medoids."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -17,7 +15,7 @@ from .._utils import arguments
 from .._utils.messages import brief, listing, warn
 from .centres import CostTransformer, MixedCentres
 
-Seeding = Literal["k-means++", "random"]
+type Seeding = Literal["k-means++", "random"]
 
 
 @saveable
@@ -118,7 +116,7 @@ class KMedoids(MixedCentres, CostTransformer):
     def _starts(self, cells: Floats, kept: Integers | None, job: _core.Job) -> str | list[int]:
         """The name of a seeding, or positions in `cells`."""
         if isinstance(self.init, str) or not hasattr(self.init, "__len__"):
-            return arguments.one_of("init", self.init, get_args(Seeding))
+            return arguments.one_of("init", self.init, Seeding)
         is_flat = getattr(self.init, "ndim", 1) == 1 and not isinstance(self.init, dict)
         if is_flat and all(map(np.isscalar, self.init)):
             starts = _among(self.init, np.arange(cells.shape[1]) if kept is None else kept)

@@ -175,7 +175,7 @@ class _Half(_Fit):
         if hasattr(self._model, "predict"):
             others = self._refits.take(self._others, beside=self._rows)
             return np.asarray(self._model.predict(others), dtype=np.int64)
-        return np.append(self.labels, -1)[self._nearest]
+        return np.asarray(np.append(self.labels, -1)[self._nearest])
 
 
 def _strengths(a: _Half, b: _Half, k: int) -> tuple[float, float]:

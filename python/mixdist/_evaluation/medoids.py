@@ -1,7 +1,5 @@
 """The most central row of each cluster, in time that is about linear in the rows."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from .. import _core

@@ -1,7 +1,5 @@
 """What sets each cluster apart."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -119,7 +117,8 @@ class Profiled:
         apart = {outcome.schema.columns[0].label for outcome in self.outcomes}
         slots = np.flatnonzero([c.label not in apart for c in self.summary.schema.columns])
         # Rounded, so that ties keep the table's order.
-        return slots[np.argsort(-self.summary.separations[:, slots].round(12), kind="stable")]
+        order = np.argsort(-self.summary.separations[:, slots].round(12), kind="stable")
+        return np.asarray(slots[order])
 
 
 def _ignoring(metric: Any, names: list[Hashable]) -> Any:

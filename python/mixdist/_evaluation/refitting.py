@@ -1,7 +1,5 @@
 """Any clusterer with its table, to be fitted again on parts of the rows."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any

@@ -1,7 +1,5 @@
 """How well each row sits in its cluster."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import pandas as pd

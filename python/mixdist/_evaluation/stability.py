@@ -1,7 +1,5 @@
 """Whether each cluster comes back under the bootstrap (Hennig 2007)."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The file that `save` writes: a ZIP archive of one JSON document and raw arrays."""
 
-from __future__ import annotations
-
 import errno
 import json
 import os

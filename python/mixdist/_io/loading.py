@@ -1,7 +1,5 @@
 """Opening a saved model."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The classes that a file may name."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """A model as plain data: what a file decodes to, and what migrations work on."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

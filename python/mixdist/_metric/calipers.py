@@ -1,7 +1,5 @@
 """`match_on`, as the core takes it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,7 +9,7 @@ from .._schema import overrides
 from .._schema.schema import Schema
 
 # Columns in use, each with the most that it may differ on the encoded scale.
-Calipers = tuple[tuple[int, float], ...]
+type Calipers = tuple[tuple[int, float], ...]
 
 
 def calipers_of(schema: Schema, match_on: Any) -> Calipers:

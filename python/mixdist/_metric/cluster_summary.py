@@ -1,7 +1,5 @@
 """Each column within each cluster, beside the same column over all clustered rows."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How a new table differs from the fitted one."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np
@@ -71,7 +69,7 @@ def _suspects(schema: Schema, rows: Rows) -> list[int]:
         probes = probes[:, (_PROBES * len(rows)).astype(np.intp)]
     return [
         slot
-        for slot, (column, cells) in enumerate(zip(schema.columns, probes))
+        for slot, (column, cells) in enumerate(zip(schema.columns, probes, strict=True))
         if column.weight > 0 and 4 * np.count_nonzero(_maybe_strange(column, cells)) > len(cells)
     ]
 

@@ -1,7 +1,5 @@
 """Chooses the map for `transform`, and names the features."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -112,7 +110,7 @@ class Embedding:
 def check_rows(fitted: FittedMetric, rows: Rows, on_missing: str) -> None:
     counted = [
         (column, cells)
-        for column, cells in zip(fitted.schema.columns, rows.cells)
+        for column, cells in zip(fitted.schema.columns, rows.cells, strict=True)
         if column.weight > 0
     ]
     gappy = [column.label for column, cells in counted if np.isnan(cells).any()]

@@ -1,9 +1,7 @@
 """What estimators share that read their table through a `MixedMetric`."""
 
-from __future__ import annotations
-
 import copy
-from typing import Any, TypeVar
+from typing import Any, Self
 
 from .._base import Saveable
 from .._io.saved import require_sound
@@ -16,8 +14,6 @@ from .drift import warn_of_drift
 from .fitted import FittedMetric
 from .mixed_metric import MixedMetric, fitted_for, fitted_of, without_rows
 from .row_index import RowIndex
-
-Self = TypeVar("Self", bound="RowEstimator")
 
 
 class MetricEstimator(Saveable):
@@ -92,7 +88,7 @@ class RowEstimator(MetricEstimator):
             )
         return self._kept
 
-    def _without_rows(self: Self) -> Self:
+    def _without_rows(self) -> Self:
         bare = copy.copy(self)
         bare._kept = None
         return bare

@@ -1,7 +1,5 @@
 """A fitted distance: what every feature needs to know of a metric."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any

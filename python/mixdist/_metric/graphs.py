@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 # Offsets, distances and indices: query i owns the positions from offsets[i] to offsets[i + 1].
-Edges = tuple[Integers, Floats, Integers]
+type Edges = tuple[Integers, Floats, Integers]
 
 
 def edges_of(distances: Floats, indices: Integers) -> Edges:
@@ -30,6 +30,6 @@ def as_matrix(edges: Edges, n_columns: int) -> csr_matrix:
 
 
 def in_mode(graph: csr_matrix, mode: GraphMode) -> csr_matrix:
-    if arguments.one_of("mode", mode, get_args(GraphMode)) == "connectivity":
+    if arguments.one_of("mode", mode, GraphMode) == "connectivity":
         graph.data[:] = 1.0
     return graph

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -144,7 +144,7 @@ class MixedMetric(Transformer, Saveable):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def fit(self, X: TableLike, y: Any = None) -> MixedMetric:
+    def fit(self, X: TableLike, y: Any = None) -> Self:
         """Learn kinds, ranges, levels and weights, and keep the encoded rows.
 
         Parameters
@@ -166,7 +166,7 @@ class MixedMetric(Transformer, Saveable):
         with self._running("fit") as job:
             return self._adopt(FittedMetric.on(as_frame(X), settings_of(self), job, y))
 
-    def _adopt(self, fitted: FittedMetric) -> MixedMetric:
+    def _adopt(self, fitted: FittedMetric) -> Self:
         self._model, self._embedding = fitted, embedding.Embedding(fitted)
         self._own_index = None if fitted.rows is None else RowIndex(fitted, fitted.rows)
         self.weights_ = pd.Series(
@@ -400,7 +400,7 @@ class MixedMetric(Transformer, Saveable):
         kind = arguments.one_of(
             "projection",
             self.projection if projection is None else projection,
-            get_args(ProjectionName),
+            ProjectionName,
         )
         rows = fitted.encode(X)
         embedding.check_rows(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
 from contextlib import AbstractContextManager
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 def split_by_query(offsets: Integers, values: Array) -> Array:
     bounds = offsets.tolist()
-    return as_objects([values[start:stop] for start, stop in zip(bounds, bounds[1:])])
+    return as_objects([values[start:stop] for start, stop in pairwise(bounds)])
 
 
 class NeighborIndex:

@@ -1,7 +1,5 @@
 """The principal axes of an embedding."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from .. import _core

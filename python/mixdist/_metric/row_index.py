@@ -1,7 +1,5 @@
 """Encoded rows under a fitted metric, with their search trees."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -72,7 +70,9 @@ class RowIndex:
         if self.metric.missing == "match":
             return np.empty(0, np.int64)
         first, *others = (
-            cells for column, cells in zip(self.metric.schema.columns, rows.cells) if column.weight
+            cells
+            for column, cells in zip(self.metric.schema.columns, rows.cells, strict=True)
+            if column.weight
         )
         blank = np.flatnonzero(np.isnan(first))
         for cells in others:

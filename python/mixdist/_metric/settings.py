@@ -1,10 +1,8 @@
 """The arguments of `MixedMetric` that decide the fit, checked."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
 import pandas as pd
 
@@ -39,14 +37,14 @@ class Settings:
             clip_quantile=clip_quantile if numeric_range == "robust" else None,
             drop_constant=flag("drop_constant", params["drop_constant"]),
             n_bins=whole("n_bins", params["n_bins"], 1, _core.MAX_BINS),
-            integers=one_of("integers", params["integers"], get_args(IntegerRule)),
+            integers=one_of("integers", params["integers"], IntegerRule),
             needed=(weights, emphasis),
         )
         return cls(
             reading,
-            one_of("weights", weights, get_args(Scheme)) if isinstance(weights, str) else weights,
+            one_of("weights", weights, Scheme) if isinstance(weights, str) else weights,
             emphasis,
-            one_of("missing", params["missing"], get_args(MissingRule)),
+            one_of("missing", params["missing"], MissingRule),
             number("min_filled", params["min_filled"], 0, 1),
             number("min_diversity", params["min_diversity"], 0, 1),
             fixed_seed(params["random_state"]),

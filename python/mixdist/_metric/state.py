@@ -1,7 +1,5 @@
 """A fitted metric as the plain values of a saved file. The keys here are the format."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

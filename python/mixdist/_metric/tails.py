@@ -1,7 +1,5 @@
 """Winsorising the far tails of a table, which would otherwise get clusters of their own."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np
@@ -34,7 +32,7 @@ def far_tails_clipped(
         }
         for slot in slots
     ]
-    summaries = zip(slots, _core.summarize(observations, 1, job))
+    summaries = zip(slots, _core.summarize(observations, 1, job), strict=True)
     far = {slot: summary for slot, summary in summaries if summary["winsorised"]}
     if not far:
         return schema, cells

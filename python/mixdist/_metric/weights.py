@@ -1,7 +1,5 @@
 """Gives a schema's columns their weights."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -33,7 +31,7 @@ def weighted(
         factors = _core.association(sample()[0], schema.kinds, job)
     elif settings.scheme == "supervised":
         factors = _relevance(schema, *sample(), job)
-    statistics = [(c.kind, c.expected, d) for c, d in zip(schema.columns, diversities)]
+    statistics = [(c.kind, c.expected, d) for c, d in zip(schema.columns, diversities, strict=True)]
     scheme = "balanced" if settings.is_balanced else settings.scheme
     weights = _core.weigh(scheme, statistics, settings.min_diversity, factors)
     if settings.emphasis is not None:
@@ -45,7 +43,7 @@ def with_shares_of(model: Schema, schema: Schema) -> Schema:
     """Weighted so that each column has the expected share that it has in `model`."""
     weights = [
         old.weight * (old.expected / new.expected if new.expected > 0 else 1.0)
-        for old, new in zip(model.columns, schema.columns)
+        for old, new in zip(model.columns, schema.columns, strict=True)
     ]
     return _with_weights(schema, _rescaled(schema, weights))
 
@@ -56,7 +54,10 @@ def _rescaled(schema: Schema, weights: Any) -> list[float]:
 
 
 def _with_weights(schema: Schema, weights: list[float]) -> Schema:
-    columns = [replace(column, weight=weight) for column, weight in zip(schema.columns, weights)]
+    columns = [
+        replace(column, weight=weight)
+        for column, weight in zip(schema.columns, weights, strict=True)
+    ]
     return replace(schema, columns=columns)
 
 

@@ -1,7 +1,5 @@
 """How alike two tables are, before and after matching."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -58,7 +56,7 @@ def balance(
     # The right table's new levels are numbered on from the left's.
     schema = schema.knowing(replace(sides[0], unseen={**sides[0].unseen, **sides[1].unseen}))
     names, parts = [], []
-    for column, a, b in zip(schema.columns, sides[0].cells, sides[1].cells):
+    for column, a, b in zip(schema.columns, sides[0].cells, sides[1].cells, strict=True):
         samples = (a, None), (b, None), (a[lefts], shares), (b[rights], shares)
         with np.errstate(invalid="ignore", divide="ignore"):
             for levels, means, variances in _moments(column, samples):
@@ -91,13 +89,15 @@ def _moments(
     gaps = [np.isnan(cells) for cells, _ in samples]
     seen = [
         (cells[~gap], np.ones(len(cells) - gap.sum()) if weights is None else weights[~gap])
-        for (cells, weights), gap in zip(samples, gaps)
+        for (cells, weights), gap in zip(samples, gaps, strict=True)
     ]
     totals = np.array([[weights.sum()] for _, weights in seen])
     if column.ordered:
         scaled = [((cells - column.low) / column.range, weights) for cells, weights in seen]
         means = np.array([[(cells * weights).sum()] for cells, weights in scaled]) / totals
-        squares = [[((cells - mean) ** 2).sum()] for (cells, _), mean in zip(scaled, means)]
+        squares = [
+            [((cells - mean) ** 2).sum()] for (cells, _), mean in zip(scaled, means, strict=True)
+        ]
         yield [""], means, np.array(squares) / np.maximum(totals - 1, 1)
     else:
         count = len(column.levels)

@@ -1,7 +1,5 @@
 """A Euclidean index with payloads."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -178,7 +176,7 @@ class BallTree:
         equal = self._equal_to(cells)
         distances, indices = self._nearest(cells, min(wanted + len(equal), len(self)))
         others = ~np.isin(indices, equal)
-        found = zip(distances[others][:wanted].tolist(), indices[others].tolist())
+        found = zip(distances[others][:wanted].tolist(), indices[others].tolist(), strict=True)
         return [(distance, self._points[:, at].copy(), self._payload(at)) for distance, at in found]
 
     def render(self, max_depth: int = 2) -> str:

@@ -1,10 +1,8 @@
 """What the estimators share that answer from their nearest fitted rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from .. import _core
 from .._metric.estimators import RowEstimator
@@ -14,10 +12,8 @@ from .._typing import Path, Progress, TableLike
 from .._utils import arguments, jobs
 from .._utils.messages import warn
 
-Built = TypeVar("Built")
 
-
-class OnDemand(Generic[Built]):
+class OnDemand[Built]:
     """Holds an object of the core once it is needed. A pickle or a deep copy starts empty."""
 
     def __init__(self) -> None:

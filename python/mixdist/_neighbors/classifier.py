@@ -1,7 +1,5 @@
 """Classes predicted from the nearest rows."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -109,7 +107,7 @@ class KNeighborsClassifier(Predictor):
         array([0, 1])
         """
         winners = [shares.argmax(axis=1) for shares in self._shares(X)]
-        found = [classes[own] for classes, own in zip(self._classes, winners)]
+        found = [classes[own] for classes, own in zip(self._classes, winners, strict=True)]
         return found[0] if len(found) == 1 else np.column_stack(found)
 
     def score(self, X: TableLike, y: Any, sample_weight: Any = None) -> float:
@@ -151,7 +149,7 @@ class KNeighborsClassifier(Predictor):
         }
 
     def _restore(self, state: dict[str, Any]) -> None:
-        saved = zip(state["classes"], state["text"])
+        saved = zip(state["classes"], state["text"], strict=True)
         self._classes = [classes.astype(str) if is_text else classes for classes, is_text in saved]
         require_sound(
             self._classes and all(c.ndim == 1 and len(c) for c in self._classes), "classes"

@@ -1,9 +1,7 @@
 """Filling missing cells from the nearest rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -59,7 +57,7 @@ class MixedImputer(Transformer, NeighborEstimator):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def fit(self, X: TableLike, y: Any = None) -> MixedImputer:
+    def fit(self, X: TableLike, y: Any = None) -> Self:
         """Keep the rows of a table to draw from.
 
         Parameters
@@ -138,7 +136,7 @@ class MixedImputer(Transformer, NeighborEstimator):
         with self._running("impute") as job:
             found = donors.fill(rows.cells, self._k, job)
         for column, position, cells, values in zip(
-            schema.columns, schema.locate(frame), rows.cells, found
+            schema.columns, schema.locate(frame), rows.cells, found, strict=True
         ):
             yield (
                 position,

@@ -1,7 +1,5 @@
 """Pairs of like rows from two tables."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, Literal
 

@@ -1,8 +1,6 @@
 """Rows that lie far from their nearest rows."""
 
-from __future__ import annotations
-
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -84,7 +82,7 @@ class OutlierDetector(NeighborEstimator):
             self.offset_ = float(np.quantile(scores, share))
         return scores
 
-    def fit(self, X: TableLike, y: Any = None) -> OutlierDetector:
+    def fit(self, X: TableLike, y: Any = None) -> Self:
         """Keep the rows of a table, and find the score that sets its outliers apart.
 
         Parameters

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
@@ -19,8 +19,6 @@ from .base import NeighborEstimator
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
-
-Self = TypeVar("Self", bound="Predictor")
 
 
 class Predictor(NeighborEstimator, WeightedScorer):
@@ -58,7 +56,7 @@ class Predictor(NeighborEstimator, WeightedScorer):
     def _by_distance(self) -> bool:
         return arguments.one_of("weights", self.weights, ("uniform", "distance")) == "distance"
 
-    def fit(self: Self, X: TableLike, y: Any) -> Self:
+    def fit(self, X: TableLike, y: Any) -> Self:
         """Keep the rows of a table and their targets.
 
         Parameters
@@ -161,7 +159,7 @@ class Predictor(NeighborEstimator, WeightedScorer):
         tags.target_tags.required = tags.target_tags.multi_output = True
         return tags
 
-    def _without_rows(self: Self) -> Self:
+    def _without_rows(self) -> Self:
         bare = super()._without_rows()
         bare._targets = None
         return bare

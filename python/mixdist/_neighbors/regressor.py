@@ -1,7 +1,5 @@
 """Numbers predicted from the nearest rows."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

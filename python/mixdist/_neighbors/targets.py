@@ -1,7 +1,5 @@
 """The `y` of the classifier and the regressor. Errors use the words that scikit-learn's do."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -64,7 +64,7 @@ class KNeighborsTransformer(Transformer, NeighborEstimator):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def fit(self, X: TableLike, y: Any = None) -> KNeighborsTransformer:
+    def fit(self, X: TableLike, y: Any = None) -> Self:
         """Keep the rows of a table.
 
         Parameters

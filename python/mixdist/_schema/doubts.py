@@ -1,7 +1,5 @@
 """The one warning of a fit: what was left out, and what stays in doubt."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """Fits a table's columns: their kinds, levels, ranges and statistics."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
@@ -66,7 +64,10 @@ def fit_schema(
     if summary is not None:
         summary.complete(read)
     table = allocate(len(read), len(frame) if summary is None else 0)
-    cells = [own if c.counts is None else np.empty(len(c.counts)) for c, own in zip(read, table)]
+    cells = [
+        own if c.counts is None else np.empty(len(c.counts))
+        for c, own in zip(read, table, strict=True)
+    ]
     columns, diversities = _fit_columns(frame, read, cells, settings, job)
 
     left_out = [candidate for candidate in candidates if candidate.verdict.kind == "ignore"]
@@ -78,7 +79,7 @@ def fit_schema(
 
     stays = [
         diversity > 0 or candidate.declared.span is not None or not settings.drop_constant
-        for candidate, diversity in zip(read, diversities)
+        for candidate, diversity in zip(read, diversities, strict=True)
     ]
     if not any(stays):
         raise ValueError(
@@ -89,7 +90,7 @@ def fit_schema(
     schema = Schema(
         frame.header,
         [columns[slot] for slot in kept],
-        [column for column, staying in zip(columns, stays) if not staying],
+        [column for column, staying in zip(columns, stays, strict=True) if not staying],
         {candidate.position: candidate.verdict.reason for candidate in left_out},
     )
     judged = [] if settings.literal else [slot for slot in kept if not read[slot].declared.kind]
@@ -118,7 +119,7 @@ def _recognised(frame: Frame, settings: Reading, summary: Summary | None) -> lis
     if not settings.literal:
         layout.check_index(frame)
     candidates = []
-    for position, (label, override) in enumerate(zip(labels, declared)):
+    for position, (label, override) in enumerate(zip(labels, declared, strict=True)):
         is_spare_index = position in indexes and position not in needed and not override.kind
         unread = is_spare_index or override.kind == "ignore"
         unmerged = override.kind in (None, "numeric") and not settings.literal
@@ -152,7 +153,7 @@ def _fit_columns(
 ) -> tuple[list[Column], list[float]]:
     """Encodes each candidate into its `cells`."""
     columns = []
-    for candidate, out in zip(read, cells):
+    for candidate, out in zip(read, cells, strict=True):
         with frame.naming(candidate.position):
             columns.append(fit_column(candidate, out))
         # So that the table is never held in both forms.
@@ -166,10 +167,10 @@ def _fit_columns(
             "span": (column.low, column.high) if candidate.declared.span else None,
             "unit": column.unit,
         }
-        for candidate, column, own in zip(read, columns, cells)
+        for candidate, column, own in zip(read, columns, cells, strict=True)
     ]
     summaries = _core.summarize(observations, settings.n_bins, job)
-    for column, own, found in zip(columns, cells, summaries):
+    for column, own, found in zip(columns, cells, summaries, strict=True):
         column.take_summary(found)
         if column.winsorised:
             np.clip(own, column.low, column.high, out=own)

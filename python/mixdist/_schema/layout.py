@@ -1,7 +1,5 @@
 """Refuses files whose title, total or separator has passed for data."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -73,7 +71,7 @@ def _have_a_heading(values: list[Any]) -> bool:
     texts = [value for value in values if isinstance(value, str)]
     shapes = Shapes(texts or [""])
     measured = np.array([*map(may_be_measurement, shapes.shapes)])[shapes.codes]
-    return len(set(texts)) > 12 and not measured[:10].all() and measured[10:].mean() >= 0.9
+    return bool(len(set(texts)) > 12 and not measured[:10].all() and measured[10:].mean() >= 0.9)
 
 
 def total_row(frame: Frame, column: Column, cells: Floats) -> str:

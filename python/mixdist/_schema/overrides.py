@@ -1,7 +1,5 @@
 """What the caller said about the columns, resolved to positions."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
@@ -136,7 +134,7 @@ def given_weights(header: Header, weights: Any) -> list[float]:
             )
     return [
         arguments.number(f"weights[{label!r}]", value)
-        for label, value in zip(header.labels, values)
+        for label, value in zip(header.labels, values, strict=True)
     ]
 
 

@@ -1,7 +1,5 @@
 """Tables that must hold plain numbers."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -46,7 +44,7 @@ def read_points(
         )
         > _LARGEST
     ):
-        slot, row = np.argwhere(np.abs(points) > _LARGEST)[0]
+        slot, row = np.argwhere(np.abs(points) > _LARGEST)[0].tolist()
         with frame.naming(positions[slot]):
             raise CellError(row, float(points[slot, row]), f"is not within ±{_LARGEST:g}")
     return points, frame

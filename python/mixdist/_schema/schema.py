@@ -79,7 +79,7 @@ class Schema:
             return Rows(allocate(len(self.columns), 0), frame.index)
         positions = self.locate(frame, owner)
         rows = Rows(allocate(len(positions), len(frame)), frame.index)
-        for slot, (column, position) in enumerate(zip(self.columns, positions)):
+        for slot, (column, position) in enumerate(zip(self.columns, positions, strict=True)):
             unseen = NewLevels(None if beside is None else beside.unseen.get(slot))
             with frame.naming(position):
                 unmerged = column.kind == "numeric" and column.notation is not None
@@ -91,7 +91,7 @@ class Schema:
     def decode(self, cells: Floats) -> pd.DataFrame:
         """A frame in the table's own order, units and level names."""
         values = [
-            *zip(self.columns, cells),
+            *zip(self.columns, cells, strict=True),
             *((column, np.full(cells.shape[1], column.typical)) for column in self.dropped),
         ]
         values.sort(key=lambda pair: pair[0].position)

@@ -1,7 +1,5 @@
 """A schema as the plain values of a saved file. The keys here are the format."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 from typing import Any
 
@@ -101,7 +99,7 @@ def rows_from_state(state: dict[str, Any] | None, schema: Schema) -> Rows | None
     require_sound(isinstance(rows.index, pd.Index) and rows.cells.dtype == np.float64, "rows")
     require_sound(rows.cells.shape == (len(schema.columns), len(rows)), "rows")
     require_sound(not np.isinf(rows.cells).any(), "rows")
-    for column, codes in zip(schema.columns, rows.cells):
+    for column, codes in zip(schema.columns, rows.cells, strict=True):
         require_sound(
             column.ordered or not ((codes < 0) | (codes >= len(column.levels))).any(), "rows"
         )

@@ -1,7 +1,5 @@
 """A column as the recognisers see it, what they say of it, and the fitted column that follows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol

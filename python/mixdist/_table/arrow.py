@@ -1,7 +1,5 @@
 """Arrow's many layouts of the same values, to and from the plain one."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -64,7 +62,7 @@ def dictionary_cells(column: Any) -> Coded:
     entries = [objects(chunk.dictionary) for chunk in chunks]
     numbers, levels = _core.factorize(np.concatenate([as_objects([]), *entries]))
     codes, start = [np.empty(0, dtype=np.int32)], 0
-    for chunk, own in zip(chunks, entries):
+    for chunk, own in zip(chunks, entries, strict=True):
         indices = chunk.indices.cast("int64").fill_null(-1).to_numpy()
         codes.append(np.append(numbers[start : start + len(own)], np.int32(-1))[indices])
         start += len(own)

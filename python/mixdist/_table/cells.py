@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any, ClassVar, Union
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -223,7 +223,7 @@ class Coded:
         return CellError(int(np.argmax(self.codes == code)), self.levels[code], problem)
 
 
-Cells = Union[Numbers, Times, Coded]
+type Cells = Numbers | Times | Coded
 
 
 def _coded(values: Array, gaps: Mask, boxed: Any) -> Coded:

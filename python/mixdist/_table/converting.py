@@ -1,14 +1,12 @@
 """Converts cells between their forms: objects to plain levels, levels to numbers or times."""
 
-from __future__ import annotations
-
 import contextlib
 import datetime
 import re
 from dataclasses import replace
 from decimal import Decimal
 from numbers import Complex, Integral, Real
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +14,6 @@ import pandas as pd
 from .._typing import Array
 from .cells import AXES, Cells, Coded, Numbers, Times
 
-Form = TypeVar("Form", Numbers, Times, Coded)
 _NUMBER = re.compile(
     r"\s*[+-]?(?:([0-9]{1,20})|(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)\s*"
 )
@@ -148,7 +145,7 @@ def time_axis(time: pd.Timestamp | pd.Timedelta) -> str:
     return AXES[0 if isinstance(time, pd.Timedelta) else 1 if time.tzinfo is None else 2]
 
 
-def spread(cells: Form, positions: Array) -> Form:
+def spread[Form: (Numbers, Times, Coded)](cells: Form, positions: Array) -> Form:
     """The cells at `positions`, with a gap for -1."""
     if isinstance(cells, Coded):
         return replace(cells, codes=np.append(cells.codes, -1)[positions])

@@ -200,8 +200,7 @@ def is_bare_row(value: Any) -> bool:
 
 
 def library_of(value: object) -> str:
-    # Until 2025, Dask's frames lived in the package dask_expr.
-    return type(value).__module__.partition(".")[0].removesuffix("_expr")
+    return type(value).__module__.partition(".")[0]
 
 
 def _from_pandas(table: pd.DataFrame) -> Frame:

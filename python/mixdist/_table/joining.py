@@ -1,7 +1,5 @@
 """Joins tables, and the same column of several."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -59,7 +57,7 @@ def stacked(first: Frame, second: Frame, owner: str = "the first table") -> Fram
     """The rows of both, in the columns of the first."""
     labels = first.header.labels
     wanted = [position for position, label in enumerate(labels) if label not in first.saved_index]
-    positions = dict(zip(wanted, first.header.locate(second.header, wanted, owner)))
+    positions = dict(zip(wanted, first.header.locate(second.header, wanted, owner), strict=True))
 
     def column(position: int) -> Cells:
         if position not in positions:

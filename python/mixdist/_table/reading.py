@@ -139,7 +139,7 @@ def _read_pandas(values: Any) -> Cells:
         cells = Coded(values.codes, [], categorical=True, ordered=bool(dtype.ordered))
         if cells.ordered or len(dtype.categories) <= len(values):
             return tidied(replace(cells, levels=dtype.categories.tolist()))
-        used, codes = np.unique(np.append(values.codes, -1), return_inverse=True)
+        used, codes = np.unique(np.append(values.codes, np.int64(-1)), return_inverse=True)
         return tidied(
             replace(cells, codes=codes[:-1] - 1, levels=dtype.categories.take(used[1:]).tolist())
         )
@@ -156,7 +156,7 @@ def _read_pandas(values: Any) -> Cells:
         return with_gaps(whole, np.asarray(values.isna()))
     if dtype.kind == "f":
         return Numbers(values.to_numpy(dtype=np.float64, na_value=np.nan))
-    if getattr(dtype, "storage", "").startswith("pyarrow") and len(values) > 64:
+    if getattr(dtype, "storage", "") == "pyarrow" and len(values) > 64:
         return tidied(arrow.text_cells(values.__arrow_array__()))
     return _read_numpy(np.asarray(values))
 

@@ -1,7 +1,5 @@
 """Many texts in one buffer, so that none needs to be a Python object."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +10,7 @@ from .. import _core
 from .._typing import Array, Floats, Integers
 from .cells import Coded
 
-Buffers = tuple[Integers, Integers, Array]
+type Buffers = tuple[Integers, Integers, Array]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import copy
 import math
 from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeAliasType, get_args
 
 import numpy as np
 import pandas as pd
@@ -41,7 +41,9 @@ def radius(value: Any) -> float:
     return number("radius", value, most=math.inf)
 
 
-def one_of(name: str, value: Any, choices: Sequence[str]) -> str:
+def one_of(name: str, value: Any, choices: Sequence[str] | TypeAliasType) -> str:
+    """`choices` may be the alias of a `Literal`."""
+    choices = get_args(choices.__value__) if isinstance(choices, TypeAliasType) else choices
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {listing(choices)}, got {name}={brief(value)}")
     return value

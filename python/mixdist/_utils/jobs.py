@@ -1,7 +1,5 @@
 """The threads and the progress bar of one call into the core."""
 
-from __future__ import annotations
-
 import functools
 import importlib.util
 import os

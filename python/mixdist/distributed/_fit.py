@@ -1,7 +1,5 @@
 """Fits a metric from summaries of the partitions."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -89,7 +87,7 @@ def _computed(task: Any, schema: Schema, *arguments: Any) -> Any:
     import dask
 
     shared = dask.delayed(schema, traverse=False)
-    return dask.compute(*(dask.delayed(task)(shared, *own) for own in zip(*arguments)))
+    return dask.compute(*(dask.delayed(task)(shared, *own) for own in zip(*arguments, strict=True)))
 
 
 def _sample(schema: Schema, frame: Any, targets: Any, share: float) -> tuple[Floats, Any]:
@@ -99,7 +97,7 @@ def _sample(schema: Schema, frame: Any, targets: Any, share: float) -> tuple[Flo
     found = _computed(
         _drawn, schema, parts, targets or [None] * count, range(count), [share] * count
     )
-    cells, answers = zip(*found)
+    cells, answers = zip(*found, strict=True)
     return np.hstack(cells), pd.concat(answers) if targets else None
 
 

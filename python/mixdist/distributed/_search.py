@@ -5,12 +5,10 @@ with every query partition, which carries its best neighbours so far and prunes 
 index waits until the last one is done with, so no more indexes are alive than there are lanes.
 """
 
-from __future__ import annotations
-
 import functools
 import uuid
 from collections import UserDict
-from typing import Any, Optional
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,7 +23,7 @@ from ..exceptions import TableWarning
 from ._tasks import empty_like, for_workers, require_dask
 
 # Distances, and keys that sort as global positions do: the partition above the row within it.
-Best = Optional[tuple[Floats, Integers]]
+type Best = tuple[Floats, Integers] | None
 _ROW_BITS = 32
 
 
@@ -77,7 +75,8 @@ def kneighbors(metric: MixedMetric, queries: Any, reference: Any, n_neighbors: i
         index = graph.add(_index, shared, part, turn)
         sizes.append(graph.add(_size, index))
         lane[:] = [
-            graph.add(_search, index, number, rows, best, k) for rows, best in zip(asking, lane)
+            graph.add(_search, index, number, rows, best, k)
+            for rows, best in zip(asking, lane, strict=True)
         ]
     starts = graph.add(_starts, shared, sizes)
     firsts = graph.add(np.cumsum, [0, *(graph.add(len, rows) for rows in asking)])

@@ -4,8 +4,6 @@ A summary is a few of a column's own cells, each with the number of rows that it
 summaries merge by concatenation, and the ordinary fit reads them as it reads a table.
 """
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -121,7 +119,7 @@ def _summarize(
     if len(frame) == 0:
         return 0, []
     positions = header.locate(frame.header, [request.position for request in wanted], "the frame")
-    for position, (_, exact, notation) in zip(positions, wanted):
+    for position, (_, exact, notation) in zip(positions, wanted, strict=True):
         with frame.naming(position):
             cells = frame.cells(position)
             if notation is not None and isinstance(cells, Coded):

@@ -1,7 +1,5 @@
 """What every task needs."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any
 

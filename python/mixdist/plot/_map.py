@@ -57,7 +57,7 @@ def draw_map(
     marks = [short_text(name) for name in names.take(named)]
     if keyed and max(map(len, marks)) > 3:
         marks = [chr(ord("A") + place) for place in range(len(named))]
-        texts = [f"{mark}: {text}" for mark, text in zip(marks, texts)]
+        texts = [f"{mark}: {text}" for mark, text in zip(marks, texts, strict=True)]
     small = len(names) - len(named)
     texts.append(f"{small:,} smaller ({sizes[1:].sum() - sizes[named + 1].sum():,})" * bool(small))
     texts.append(f"no cluster ({sizes[0]:,})" * bool(sizes[0]))
@@ -71,7 +71,7 @@ def draw_map(
     ax.scatter(points[:, 0], points[:, 1], size, fills, alpha=0.8, linewidths=0)
     if keyed:
         _mark(ax, points, shown, marks, colours)
-    _legend(ax, [(colour, text) for colour, text in zip(colours, texts) if text])
+    _legend(ax, [(colour, text) for colour, text in zip(colours, texts, strict=True) if text])
     across, up = _axis_names(fitted, embedding, job)
     ax.set(xlabel=across, ylabel=up, xticks=[], yticks=[])
     return ax

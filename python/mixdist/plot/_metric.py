@@ -42,7 +42,9 @@ def _bars(
     ax = titled_axes(ax, title, 10.0 if notes else 8.0, max(3.0, 1.3 + 0.3 * len(names)))
     bars = ax.barh(range(len(names)), sizes, color=fills)
     texts = [format(size, style) for size in sizes]
-    texts[: len(notes[:shown])] = [f"{text}   {note}" for text, note in zip(texts, notes[:shown])]
+    texts[: len(notes[:shown])] = [
+        f"{text}   {note}" for text, note in zip(texts, notes[:shown], strict=False)
+    ]
     ax.bar_label(bars, texts, padding=3)
     ax.set_yticks(range(len(names)), names)
     ax.tick_params(axis="y", length=0)
@@ -76,7 +78,7 @@ def column_shares(metric: MixedMetric, *, top: int = 15, ax: Axes | None = None)
     from matplotlib.patches import Patch
 
     report = metric.column_report()
-    colours = dict(zip(("numeric", "nominal", "ordinal", "asymmetric"), PALETTE))
+    colours = dict(zip(("numeric", "nominal", "ordinal", "asymmetric"), PALETTE, strict=False))
     ax = _bars(
         report["share"], report["kind"].map(colours), top, ".1%", "Who owns the distance", ax
     )
@@ -143,9 +145,12 @@ def _both_values(
     table = fitted.own_rows() if X is None else as_frame(X)
     rows = fitted.encode(table.take(np.array(pair) % len(table)))
     notes = {}
-    for column, cells in zip(fitted.schema.knowing(rows).columns, rows.cells):
+    for column, cells in zip(fitted.schema.knowing(rows).columns, rows.cells, strict=True):
         ends = {column.low: "≤ ", column.high: "≥ "} if column.winsorised else {}
-        a, b = (ends.get(cell, "") + _cell(v) for cell, v in zip(cells, column.decode(cells)))
+        a, b = (
+            ends.get(cell, "") + _cell(v)
+            for cell, v in zip(cells, column.decode(cells), strict=True)
+        )
         notes[column.label] = f"both {a}" if cells[0] == cells[1] else f"{a} vs {b}"
     return [notes[label] for label in labels]
 

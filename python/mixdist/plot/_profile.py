@@ -52,7 +52,10 @@ def draw_profile(profiled: Profiled, top: int | None, ax: Axes | None, job: _cor
 
     names = _wrapped([*summary.clusters.take(shown), "overall"])
     sizes = [*summary.sizes[shown], summary.sizes.sum()]
-    heads = [f"{name}\n{size:,} row{'s' * int(size != 1)}" for name, size in zip(names, sizes)]
+    heads = [
+        f"{name}\n{size:,} row{'s' * int(size != 1)}"
+        for name, size in zip(names, sizes, strict=True)
+    ]
     title = "What sets each cluster apart"
     if len(shown) < len(summary.clusters):
         title = f"What sets apart the {len(shown)} largest of {len(summary.clusters):,} clusters"
@@ -159,7 +162,7 @@ def _means(column: Column, values: Floats) -> list[str]:
             f"{round(m, decimals) + 0.0:{grouping}.{decimals}f}" if plain else f"{m:.4g}"
             for m in means
         ]
-    return ["–" if gap else text for text, gap in zip(texts, means.isna())]
+    return ["–" if gap else text for text, gap in zip(texts, means.isna(), strict=True)]
 
 
 def _wrapped(names: list[Any]) -> list[str]:

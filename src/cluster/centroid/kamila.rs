@@ -77,9 +77,10 @@ impl<'a> Kamila<'a> {
                     .reduce(|a, b| a + b)
                     .map_or(0.0, |weight| all / weight)
             })));
+            let code_at = |column: usize, lane: usize| strip[column].0[lane];
             for lane in 0..STRIP {
                 level_starts.extend(seeding.terms.nominal.iter().map(|&(column, _)| {
-                    let code = strip[column].0[lane];
+                    let code = code_at(column, lane);
                     let known = code < axes[column].levels as f64;
                     clusters.next_multiple_of(8)
                         * if known { firsts[column] + code as usize } else { zeros }

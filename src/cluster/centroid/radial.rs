@@ -96,9 +96,9 @@ impl RadialDensity {
         let gaussian_fall =
             dimensions as f64 * end / (mean * mean + deviation * deviation + width * width);
         values.push(values[PIECES] - step * outer_fall.max(gaussian_fall));
-        let pieces = values.windows(2).enumerate().map(|(node, ends)| {
-            let slope = (ends[1] - ends[0]) / step;
-            [ends[0] - slope * (node as f64 * step), slope]
+        let pieces = values.array_windows().enumerate().map(|(node, [start, end])| {
+            let slope = (end - start) / step;
+            [start - slope * (node as f64 * step), slope]
         });
         Self { step, pieces: pieces.collect() }
     }

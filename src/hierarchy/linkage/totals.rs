@@ -189,8 +189,9 @@ impl<'a> Adder<'a> {
             for (set, totals) in source_sets.clone().zip(by_source) {
                 let places = sources.places(set..set + 1);
                 let mut sums = [0.0; BLOCK];
-                for place in places.start.max(lanes.start)..places.end.min(lanes.end) {
-                    let (lane, copies) = (place - lanes.start, sources.copies[place]);
+                let (first, end) = (places.start.max(lanes.start), places.end.min(lanes.end));
+                let copies = &sources.copies[first..end.max(first)];
+                for (lane, &copies) in (first - lanes.start..).zip(copies) {
                     for (sum, parts) in sums.iter_mut().zip(&self.by_lane[..BLOCK]) {
                         *sum = criterion.add(*sum, parts[lane], copies);
                     }

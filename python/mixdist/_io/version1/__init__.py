@@ -1,7 +1,5 @@
 """Migrates format version 1 to version 2, so that a model gives the answers that it gave."""
 
-from __future__ import annotations
-
 from ..registry import with_parts
 from ..saved import Saved
 from .clusterers import clusterer

@@ -1,7 +1,5 @@
 """Clusterers of format version 1."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 
@@ -28,7 +26,10 @@ def clusterer(saved: Saved) -> Saved:
 def _model(algorithm: str, old: dict[str, Any]) -> dict[str, Any]:
     model = {
         "algorithm": algorithm,
-        "axes": [dict(zip(("weight", "levels", "shift", "scale"), axis)) for axis in old["axes"]],
+        "axes": [
+            dict(zip(("weight", "levels", "shift", "scale"), axis, strict=True))
+            for axis in old["axes"]
+        ],
         "centres": np.array(old["centres"], dtype=np.float64).reshape(-1, len(old["axes"])),
         "numbering": np.array(old["numbering"], dtype=np.int64),
     }

@@ -1,7 +1,5 @@
 """Schemas of format version 1, in which every column had the fields of every kind."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Metrics of format version 1."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from ..saved import Saved
@@ -17,6 +15,6 @@ def metric(saved: Saved) -> Saved:
         "schema": schema(saved.state["schema"]),
         "by_share": False,
         "far_gaps": False,
-        "rows": None if rows is None else dict(zip(("cells", "index"), rows)),
+        "rows": None if rows is None else dict(zip(("cells", "index"), rows, strict=True)),
     }
     return replace(saved, state=state)

@@ -103,7 +103,7 @@ class Column:
             return cells.gaps()
         marked = [
             key in self.gap_markers and level not in self.levels
-            for level, key in zip(cells.levels, keys_of(cells.levels))
+            for level, key in zip(cells.levels, keys_of(cells.levels), strict=True)
         ]
         result: Mask = np.array([*marked, True])[cells.codes]
         return result

@@ -60,11 +60,11 @@ class LevelColumn(Column):
 
     @cached_property
     def _codes(self) -> dict[Any, int]:
-        return dict(zip(self.levels, range(len(self.levels))))
+        return dict(zip(self.levels, range(len(self.levels)), strict=True))
 
     @cached_property
     def _codes_by_key(self) -> dict[Hashable, int]:
-        return dict(zip(keys_of(self.levels, self.spelling), range(len(self.levels))))
+        return dict(zip(keys_of(self.levels, self.spelling), range(len(self.levels)), strict=True))
 
     def encode(self, cells: Cells, out: Floats, unseen: NewLevels) -> None:
         coded = cells.coded()
@@ -72,7 +72,9 @@ class LevelColumn(Column):
         if -1 in codes:
             held = coded.rows_by_level() if coded.categorical else np.ones(len(codes))
             unknown = [number for number, code in enumerate(codes) if code == -1 and held[number]]
-            for number, code in zip(unknown, self._codes_of_unknown(coded, unknown, unseen)):
+            for number, code in zip(
+                unknown, self._codes_of_unknown(coded, unknown, unseen), strict=True
+            ):
                 codes[number] = code
         np.take(np.array([*codes, np.nan]), coded.codes, out=out, mode="wrap")
 
@@ -84,7 +86,7 @@ class LevelColumn(Column):
         meant, markers = self._meant(given), self.gap_markers
         cells = replace(cells, levels=list(cells.levels))
         for number, level, key, folded in zip(
-            numbers, meant, keys_of(meant, self.spelling), keys_of(given)
+            numbers, meant, keys_of(meant, self.spelling), keys_of(given), strict=True
         ):
             cells.levels[number] = level
             code: float | None = self._codes.get(level, self._codes_by_key.get(key))
@@ -100,7 +102,10 @@ class LevelColumn(Column):
             return levels
         found = self.notation.parse(Shapes(levels)).coded()
         codes = found.codes.tolist()
-        return [found.levels[code] if code >= 0 else level for level, code in zip(levels, codes)]
+        return [
+            found.levels[code] if code >= 0 else level
+            for level, code in zip(levels, codes, strict=True)
+        ]
 
     def decode(self, values: Floats) -> pd.Series[Any]:
         codes = np.where(np.isnan(values), -1, np.clip(np.rint(values), 0, len(self.levels) - 1))
@@ -134,12 +139,12 @@ class LevelColumn(Column):
     def fit_in(self, written: pd.Series[Any], dtype: Any) -> bool:
         try:
             return bool(written.astype(dtype).tolist() == written.tolist())
-        except (ValueError, TypeError, KeyError, OverflowError):
+        except ValueError, TypeError, KeyError, OverflowError:
             return False
 
     def is_sound(self) -> bool:
         hash(tuple(self.levels))
-        return super().is_sound() and self.spelling in get_args(Spelling)
+        return super().is_sound() and self.spelling in get_args(Spelling.__value__)
 
 
 def _short(value: Any, digits: int) -> str:
@@ -178,7 +183,7 @@ class NominalColumn(LevelColumn):
 
     @cached_property
     def _by_look(self) -> dict[str, Any]:
-        return dict(zip(map(_look, self.levels), self.levels))
+        return dict(zip(map(_look, self.levels), self.levels, strict=True))
 
     def _new_code(self, cells: Coded, number: int, key: Hashable, unseen: NewLevels) -> float:
         level, found = cells.levels[number], unseen.find(key)

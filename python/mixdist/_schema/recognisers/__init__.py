@@ -1,7 +1,5 @@
 """Decides each column's kind. Each recogniser, in order, accepts a column or passes it on."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

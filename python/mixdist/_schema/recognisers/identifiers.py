@@ -1,7 +1,5 @@
 """Columns that name a row or a place, and do not describe it."""
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Hashable, Sequence
@@ -173,7 +171,9 @@ def text_identifier(column: Candidate) -> Verdict | None:
     rows = cells.rows_by_level(column.counts)
     repeated = np.flatnonzero(rows > 1).tolist()
     keys = keys_of([cells.levels[code] for code in repeated])
-    filled = rows.sum() - sum(rows[code] for code, key in zip(repeated, keys) if key in GAPS)
+    filled = rows.sum() - sum(
+        rows[code] for code, key in zip(repeated, keys, strict=True) if key in GAPS
+    )
     least = _DISTINCT_SHARE * filled
     if column.source is not None and column.source.is_sampled():
         distinct = column.source.has_distinct(least)

@@ -1,9 +1,8 @@
 """Tells amounts from codes among columns with few distinct integers."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import pandas as pd
 
@@ -41,7 +40,7 @@ def few_integers(column: Candidate) -> Verdict | None:
     if len(coded.levels) > MOST_CODES:
         return None
     coded.levels[:] = map(int, coded.levels)
-    pairs = sorted(zip(coded.levels, coded.rows_by_level(column.counts).tolist()))
+    pairs = sorted(zip(coded.levels, coded.rows_by_level(column.counts).tolist(), strict=True))
     column.tally = tally = Tally([value for value, _ in pairs], [rows for _, rows in pairs])
     verdict = _verdict(tally, column.integers)
     if not cells.whole and column.rows < _LEAST_ROWS_OF_A_FILE and column.integers == "auto":
@@ -70,7 +69,7 @@ def _verdict(tally: Tally, integers: str) -> Verdict:
 
 
 def _mostly_run_on(values: list[int]) -> bool:
-    steps = [high - low for low, high in zip(values, values[1:])]
+    steps = [high - low for low, high in pairwise(values)]
     return 2 * steps.count(min(steps)) >= len(steps)
 
 
@@ -80,7 +79,7 @@ def _have_one_peak(rows: list[float]) -> bool:
     if _unevenness(rows) <= _SURE or any(map(_rises_again, slopes)):
         return False
     # One common code beside equally rare ones has a peak too, but no slope.
-    strictly = all(a > b for slope in slopes for a, b in zip(slope[1:], slope[2:]))
+    strictly = all(a > b for slope in slopes for a, b in pairwise(slope[1:]))
     return strictly or _unevenness(rows[:peak] + rows[peak + 1 :]) > _LIKELY
 
 

@@ -1,7 +1,5 @@
 """Finds the numbers or times that a column of text or of mixed objects stands for."""
 
-from __future__ import annotations
-
 import re
 from decimal import Decimal
 from typing import Any
@@ -153,7 +151,9 @@ def _may_be_measurements(cells: Coded, column: Candidate) -> bool:
 
 def _are_shaped_so(sample: list[Any]) -> bool:
     keys = keys_of(sample)
-    texts = Shapes([cell for cell, key in zip(sample, keys) if key not in GAPS_AMONG_MEASUREMENTS])
+    texts = Shapes(
+        [cell for cell, key in zip(sample, keys, strict=True) if key not in GAPS_AMONG_MEASUREMENTS]
+    )
     fitting = [not shape or may_be_measurement(shape) for shape in texts.shapes]
     return not fitting or bool(np.take(fitting, texts.codes).mean() > 0.25)
 

@@ -1,7 +1,5 @@
 """From the shape of a date or a time of day to the `strptime` formats that it may be in."""
 
-from __future__ import annotations
-
 import functools
 import re
 from typing import NamedTuple

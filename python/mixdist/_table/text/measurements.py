@@ -1,9 +1,7 @@
 """Levels as the numbers or times that they stand for, whether they are text or objects."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Any, Union
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +18,7 @@ from .shapes import Shapes
 from .spelling import GAPS_AMONG_MEASUREMENTS, keys_of
 from .times import TimeNotation
 
-Notation = Union[NumberNotation, TimeNotation]
+type Notation = NumberNotation | TimeNotation
 
 
 def notation_for(axis: str) -> Notation:
@@ -81,7 +79,9 @@ def measure(
         if not any(are_strays):
             return Measurements(notation, values, strays)
         rest = rest[np.array(are_strays)[distinct.codes]]
-    for code, key in zip(rest.tolist(), keys_of([levels[code] for code in rest.tolist()])):
+    for code, key in zip(
+        rest.tolist(), keys_of([levels[code] for code in rest.tolist()]), strict=True
+    ):
         value = _as_value(levels[code], values)
         if value is not None:
             others[code] = value

@@ -138,7 +138,7 @@ class NumberNotation:
         else:
             distinct = digits.coded()
             sizes = [int(re.sub(r"\D", "", text)) for text in distinct.levels]
-            signed = zip(distinct.codes.tolist(), (values < 0).tolist())
+            signed = zip(distinct.codes.tolist(), (values < 0).tolist(), strict=True)
             numbers = exact_numbers(
                 [-sizes[code] if is_less else sizes[code] for code, is_less in signed]
             )

@@ -1,7 +1,5 @@
 """Texts grouped by their shape, in which all digits look alike."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -76,8 +74,11 @@ class Shapes:
         everything = len(positions) == len(self)
         texts = self.texts if everything else self.texts.take(positions)
         codes = self.codes if everything else self.codes[positions]
-        before = [len(shape[: part.start or 0].encode()) for shape, part in zip(self.shapes, parts)]
-        sizes = [len(shape[part].encode()) for shape, part in zip(self.shapes, parts)]
+        before = [
+            len(shape[: part.start or 0].encode())
+            for shape, part in zip(self.shapes, parts, strict=True)
+        ]
+        sizes = [len(shape[part].encode()) for shape, part in zip(self.shapes, parts, strict=True)]
         starts = texts.starts + np.array(before, np.int64)[codes]
         return Texts(starts, starts + np.array(sizes, np.int64)[codes], texts.content)
 

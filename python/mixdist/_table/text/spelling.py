@@ -1,14 +1,12 @@
 """Which texts stand for a gap, and which are spellings of one level."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Literal
 
 # How a column's levels are compared: as they are and with no gap markers; as they are; trimmed and
 # in one Unicode form; and also without case.
-Spelling = Literal["verbatim", "exact", "cased", "folded"]
+type Spelling = Literal["verbatim", "exact", "cased", "folded"]
 
 _SPREADSHEET_ERRORS = "#n/a #na #div/0! #value! #ref! #name? #num! #null! #spill! #calc! #error!"
 # These are folded.
@@ -34,7 +32,9 @@ def keys_of(levels: Sequence[Any], spelling: Spelling = "folded") -> Sequence[Ha
     except TypeError:
         spelt = [_spelt(level) for level in levels]
         keys = _text_keys([text or "" for text in spelt], change)
-        return [key if text else level for level, text, key in zip(levels, spelt, keys)]
+        return [
+            key if text else level for level, text, key in zip(levels, spelt, keys, strict=True)
+        ]
 
 
 def _text_keys(texts: Sequence[str], change: Callable[[str], str]) -> list[str]:

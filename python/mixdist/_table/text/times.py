@@ -87,9 +87,9 @@ class TimeNotation:
             parts.append(values if days is None or spans is None else values + spans)
         coarsest = np.dtype("M8[s]" if self.dates[0] else "m8[s]")
         result = np.full(n_texts, "NaT", np.result_type(coarsest, *(v.dtype for v in parts)))
-        for piece, values in zip(pieces, parts):
+        for piece, values in zip(pieces, parts, strict=True):
             result[piece.held] = values
-        return Times(result, datetime.timezone.utc if self.zoned else None)
+        return Times(result, datetime.UTC if self.zoned else None)
 
     def _days(self, texts: list[str]) -> Array:
         days, *others = (_by_format(texts, date) for date in self.dates)
@@ -99,7 +99,7 @@ class TimeNotation:
         if "%d" not in self.dates[0]:
             # Without a day, little but the year tells a month from a code or a fraction.
             valid &= np.isin(_years(days) // 100, (18, 19, 20, 21))
-        days = np.where(valid, days, np.datetime64("NaT"))
+        days = np.where(valid, days, np.datetime64("NaT", "s"))
         return self._in_century(days) if "%y" in self.dates[0] else days
 
     def _durations(self, texts: list[str], clock: str) -> Array:
@@ -118,7 +118,7 @@ class TimeNotation:
     def _in_century(self, instants: Array) -> Array:
         months = instants.astype("M8[M]")
         shift = np.where(np.isnat(instants), 0, (self.last_year - _years(instants)) // 100)
-        moved: Array = months + 1200 * shift + (instants - months)
+        moved: Array = months + (1200 * shift).astype("m8[M]") + (instants - months)
         return moved
 
     def write(self, values: pd.Series[Any]) -> pd.Series[Any]:
