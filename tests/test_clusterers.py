@@ -5,15 +5,17 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn.metrics
 from mixdist import KAMILA, KPrototypes, MixedMetric, WeightedKMeans, make_mixed_blobs, wkmean
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import same_partition
+from sklearn import cluster
 
 LINE = {"x": [0.0, 1, 9, 10]}
 
 
 def agreement(a, b):
-    return pytest.importorskip("sklearn.metrics").adjusted_rand_score(a, b)
+    return sklearn.metrics.adjusted_rand_score(a, b)
 
 
 def test_prototype_costs_follow_the_formula(gappy):
@@ -126,7 +128,7 @@ def test_kamila_probabilities(blobs):
 
 @pytest.mark.parametrize(("max_iter", "tol"), [(1, 0), (4, 0), (300, 0), (300, 0.01)])
 def test_kmeans_matches_scikit_learn(max_iter, tol):
-    cluster, random = pytest.importorskip("sklearn.cluster"), np.random.default_rng(0)
+    random = np.random.default_rng(0)
     points, weights = random.normal(size=(3000, 4)), random.random(3000) if tol == 0 else None
     options = {"init": points[:6], "n_init": 1, "max_iter": max_iter, "tol": tol}
     ours, theirs = (

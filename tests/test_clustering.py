@@ -17,6 +17,7 @@ from mixdist import (
 )
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import same_partition
+from sklearn import metrics
 
 every_kind = pytest.mark.parametrize("kind", [KPrototypes, KAMILA, WeightedKMeans])
 mixed_kinds = pytest.mark.parametrize("kind", [KPrototypes, KAMILA])
@@ -181,7 +182,7 @@ def test_a_bad_argument_is_named_with_its_value(kind, options, weights, message)
     ("kind", "weights", "least"), [(KAMILA, "equal", 0.47), (KPrototypes, "balanced", 0.40)]
 )
 def test_quality_on_public_tables(real, kind, weights, least):
-    metrics, scores = pytest.importorskip("sklearn.metrics"), []
+    scores = []
     for table, truth, options in map(
         real, ["penguins", "heart", "credit_approval", "dermatology", "horse_colic"]
     ):
@@ -202,7 +203,7 @@ def with_a_wild_cell():
 @mixed_kinds
 @pytest.mark.parametrize("metric", ["none", "unfitted", "fitted"])
 def test_one_wild_cell_does_not_spoil_the_clusters(kind, metric, tmp_path):
-    agreement = pytest.importorskip("sklearn.metrics").adjusted_rand_score
+    agreement = metrics.adjusted_rand_score
     table, truth = with_a_wild_cell()
     metric = {"none": None, "unfitted": MixedMetric(), "fitted": MixedMetric().fit(table)}[metric]
     model = kind(3, metric=metric, random_state=0).fit(table)

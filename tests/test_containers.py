@@ -6,13 +6,13 @@ from collections import namedtuple
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute
 import pytest
 from mixdist import KPrototypes, MixedImputer, MixedMetric
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import B, equal, first_row
-
-pa = pytest.importorskip("pyarrow")
-pl = pytest.importorskip("polars")
 
 COLUMNS = {"x": [0.0, 1.0, 100.0], "c": ["a", "a", "b"]}
 FRAME = pd.DataFrame(COLUMNS)
@@ -235,7 +235,7 @@ def test_a_dictionary_may_hold_a_null_a_repeat_or_intervals():
 
 LAYOUTS = {
     "view": lambda: pa.array(["a", "b", None, "a"], pa.string_view()),
-    "runs": lambda: pytest.importorskip("pyarrow.compute").run_end_encode(["a", "b", None, "a"]),
+    "runs": lambda: pyarrow.compute.run_end_encode(["a", "b", None, "a"]),
     "unsigned": lambda: pa.array([2**64 - 1, 7, None, 2**64 - 1], pa.uint64()),
     "bool8": lambda: pa.array([1, 0, None, 1], pa.int8()).cast(pa.bool8()),
 }

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from matplotlib import pyplot
 from mixdist import AgglomerativeClustering, NotFittedError, linkage, plot
 
-pyplot = pytest.importorskip("matplotlib.pyplot")
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 

@@ -4,11 +4,11 @@ import mixdist
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn.cluster as peers
+import sklearn.utils.estimator_checks as checks
 from mixdist import HDBSCAN, MixedMetric, TableWarning, make_mixed_blobs
 from numpy.testing import assert_allclose, assert_array_equal
-
-peers = pytest.importorskip("sklearn.cluster")
-adjusted_rand_score = pytest.importorskip("sklearn.metrics").adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score
 
 
 def on_the_matrix(model, table):
@@ -171,6 +171,5 @@ def test_the_silhouette_and_profiles_leave_noise_out(blobs):
 
 @pytest.mark.filterwarnings("ignore::mixdist.TableWarning", "ignore:.*does not inherit from")
 def test_the_scikit_learn_protocol():
-    checks = pytest.importorskip("sklearn.utils.estimator_checks")
     checks.check_estimator(HDBSCAN(), on_skip=None)
     checks.check_clustering("HDBSCAN", HDBSCAN())

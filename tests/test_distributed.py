@@ -2,9 +2,12 @@ import itertools
 import os
 import time
 
+import dask.dataframe as dd
+import distributed as dask_distributed
 import numpy as np
 import pandas as pd
 import pytest
+from dask import config, delayed
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from mixdist import (
@@ -20,10 +23,6 @@ from mixdist import (
 )
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import assert_same
-
-dd = pytest.importorskip("dask.dataframe")
-dask_distributed = pytest.importorskip("distributed")
-from dask import config, delayed  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore:Read the integers")
 

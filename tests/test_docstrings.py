@@ -44,8 +44,6 @@ def test_a_call_describes_its_parameters_and_its_result(call):
 
 @CALLS
 def test_the_example_of_a_call_runs(call, tmp_path, monkeypatch):
-    for extra in ("sklearn", "matplotlib", "dask.dataframe"):
-        pytest.importorskip(extra)
     from matplotlib import pyplot
 
     monkeypatch.chdir(tmp_path)

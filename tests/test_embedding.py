@@ -1,5 +1,6 @@
 import pickle
 
+import faiss
 import mixdist
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ import pytest
 from mixdist import MixedMetric, TableWarning, make_mixed_blobs
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import B, equal, squared_distances
+from sklearn import cluster, metrics, neighbors
 
 
 def test_squared_distances_are_gower_distances(blobs):
@@ -114,7 +116,6 @@ def test_feature_names():
 
 
 def test_faiss_finds_the_true_neighbours(blobs):
-    faiss = pytest.importorskip("faiss")
     metric = MixedMetric().fit(blobs)
     index = faiss.IndexFlatL2(len(metric.get_feature_names_out()))
     index.add(metric.transform())
@@ -126,10 +127,6 @@ def test_faiss_finds_the_true_neighbours(blobs):
     ("weights", "expected"), [("equal", 0.827), ("type_balanced", 0.846), ("balanced", 0.894)]
 )
 def test_the_published_accuracy_of_kmeans(weights, expected):
-    cluster, metrics = (
-        pytest.importorskip("sklearn.cluster"),
-        pytest.importorskip("sklearn.metrics"),
-    )
     model, tables = (
         cluster.KMeans(3, n_init=10, random_state=0),
         (make_mixed_blobs(800, random_state=seed) for seed in range(5)),
@@ -142,10 +139,6 @@ def test_the_published_accuracy_of_kmeans(weights, expected):
 
 
 def test_hdbscan_finds_separate_blobs():
-    cluster, metrics = (
-        pytest.importorskip("sklearn.cluster"),
-        pytest.importorskip("sklearn.metrics"),
-    )
     X, y = make_mixed_blobs(300, separation=8, purity=1, n_noise_nominal=0, random_state=0)
     assert (
         metrics.adjusted_rand_score(
@@ -157,7 +150,6 @@ def test_hdbscan_finds_separate_blobs():
 
 @pytest.mark.parametrize("name", ["adult", "bank", "diamonds"])
 def test_recall_on_public_tables(real, name):
-    neighbors = pytest.importorskip("sklearn.neighbors")
     table, _, options = real(name)
     metric = MixedMetric(**options).fit(table.dropna().sample(2500, random_state=0))
     matrix, reach = metric.pairwise(), metric.kneighbors(n_neighbors=10)[0][:, -1:] + 1e-12

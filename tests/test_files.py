@@ -1,5 +1,6 @@
 """Frames as read_csv and read_excel return them: the clean result, or the column and the cause."""
 
+import importlib
 import io
 import unicodedata
 
@@ -31,7 +32,6 @@ def through_csv(frame, parse_dates=("joined",), **options):
 
 
 def through_excel(frame):
-    pytest.importorskip("openpyxl")
     file = io.BytesIO()
     frame.to_excel(file, index=False)
     return pd.read_excel(file)
@@ -111,7 +111,7 @@ def test_any_spelling_of_a_table_has_its_distances(seed, formats, gap, library, 
     if with_ids:
         written["mail"] = [f"u{row}@example.org" for row in range(n_rows)]
     file = io.BytesIO(written.to_csv(index=with_ids).encode())
-    found = distances(pytest.importorskip(library).read_csv(file))
+    found = distances(importlib.import_module(library).read_csv(file))
     assert_allclose(found, distances(clean.mask(gaps)), rtol=1e-12)
 
 

@@ -1,3 +1,4 @@
+import gower
 import numpy as np
 import pandas as pd
 import pytest
@@ -43,7 +44,6 @@ def test_topn_keeps_almost_empty_rows_and_skips_incomparable_ones():
     "options", [{}, {"weight": np.arange(1.0, 9)}, {"cat_features": [False] * 3 + [True] * 5}]
 )
 def test_agreement_with_the_gower_package(blobs, options):
-    gower = pytest.importorskip("gower")
     table = (
         blobs[:60]
         .astype(dict.fromkeys(blobs.columns[3:], object))

@@ -2,8 +2,6 @@ import numpy as np
 import pytest
 from mixdist import MixedMetric
 from numpy.testing import assert_allclose, assert_array_equal
-
-pytest.importorskip("sklearn")
 from sklearn.cluster import DBSCAN, HDBSCAN
 from sklearn.manifold import TSNE, Isomap
 from sklearn.neighbors import KNeighborsTransformer, LocalOutlierFactor

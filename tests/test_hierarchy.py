@@ -4,10 +4,12 @@ import mixdist
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.cluster.hierarchy as scipy_hierarchy
+import sklearn.cluster
+import sklearn.utils.estimator_checks as checks
 from mixdist import AgglomerativeClustering, MixedMetric, TableWarning, linkage, make_mixed_blobs
 from numpy.testing import assert_allclose, assert_array_equal
 
-scipy_hierarchy = pytest.importorskip("scipy.cluster.hierarchy")
 METHODS = ["ward", "average", "complete", "single"]
 
 
@@ -49,7 +51,7 @@ def test_scipy_cuts_and_draws_the_matrix(blobs):
 
 
 def test_a_threshold_cuts_as_in_scikit_learn(blobs):
-    peer = pytest.importorskip("sklearn.cluster").AgglomerativeClustering
+    peer = sklearn.cluster.AgglomerativeClustering
     options = {"n_clusters": None, "linkage": "average", "distance_threshold": 0.3}
     ours = AgglomerativeClustering(**options).fit(blobs)
     theirs = peer(metric="precomputed", **options).fit(ours.metric_.pairwise(blobs))
@@ -130,6 +132,5 @@ def test_the_silhouette_and_profiles_take_the_labels():
 
 @pytest.mark.filterwarnings("ignore::mixdist.TableWarning", "ignore:.*does not inherit from")
 def test_the_scikit_learn_protocol():
-    checks = pytest.importorskip("sklearn.utils.estimator_checks")
     checks.check_estimator(AgglomerativeClustering(), on_skip=None)
     checks.check_clustering("AgglomerativeClustering", AgglomerativeClustering())

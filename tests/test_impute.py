@@ -1,8 +1,10 @@
 import datetime
+import importlib
 from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import pyarrow as arrow
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -90,7 +92,7 @@ def test_a_donor_has_a_column_in_common():
 @pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow"])
 def test_columns_come_back_in_the_fitted_order(gappy, library):
     query = gappy.assign(extra=1)[["extra", *gappy.columns[::-1]]]
-    module = pytest.importorskip(library)
+    module = importlib.import_module(library)
     convert = {"pandas": pd.DataFrame, "polars": getattr(module, "from_pandas", None)}
     filled = (
         MixedImputer()
@@ -161,7 +163,7 @@ def test_labels_and_dtypes_are_kept(name):
 )
 @pytest.mark.parametrize("library", ["polars", "pyarrow"])
 def test_polars_and_arrow_come_back_as_they_came(library, name):
-    module, arrow = pytest.importorskip(library), pytest.importorskip("pyarrow")
+    module = importlib.import_module(library)
 
     def convert(frame):
         table = arrow.Table.from_pandas(frame, preserve_index=False)

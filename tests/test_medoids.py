@@ -4,6 +4,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import pyplot
 from mixdist import (
     KMedoids,
     MixedMetric,
@@ -137,7 +138,6 @@ def test_a_saved_or_pickled_model_gives_the_same_answers(gappy, tmp_path):
 
 
 def test_it_works_with_the_silhouette_profiles_and_plots(blobs):
-    pyplot = pytest.importorskip("matplotlib.pyplot")
     model = KMedoids(3, random_state=0).fit(blobs)
     clustering = blobs, model.labels_, model.metric_
     assert silhouette_score(*clustering) > 0.15
@@ -149,7 +149,6 @@ def test_it_works_with_the_silhouette_profiles_and_plots(blobs):
 
 @pytest.mark.filterwarnings("ignore::mixdist.TableWarning", "ignore:.*does not inherit from")
 def test_it_follows_the_scikit_learn_protocol():
-    pytest.importorskip("sklearn", minversion="1.6")
     from sklearn.utils import estimator_checks as checks
 
     waived = {"check_sample_weight_equivalence_on_dense_data": "the metric takes no row weights"}

@@ -2,9 +2,9 @@ import mixdist
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import pyplot
 from mixdist import KPrototypes, MixedMetric, make_mixed_blobs, plot
 
-pyplot = pytest.importorskip("matplotlib.pyplot")
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 

@@ -10,13 +10,14 @@ import zipfile
 import mixdist
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.csv
 import pytest
 from mixdist import KPrototypes, MixedImputer, MixedMetric, TableWarning, make_mixed_blobs
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import equal, first_row
-
-pa = pytest.importorskip("pyarrow")
-pl = pytest.importorskip("polars")
+from pyarrow import parquet
 
 BLOBS = make_mixed_blobs(200, random_state=0)[0]
 SHUFFLED = np.random.default_rng(0).permutation(2000)[:200] + 1
@@ -101,7 +102,7 @@ def test_a_kind_or_a_weight_keeps_an_identifier(options):
 
 @pytest.mark.parametrize("name", [None, "person"])
 def test_the_index_in_a_parquet_file_is_left_out(name):
-    parquet, file = pytest.importorskip("pyarrow.parquet"), io.BytesIO()
+    file = io.BytesIO()
     shuffled = BLOBS.sample(frac=0.2, random_state=0).rename_axis(name)
     shuffled.to_parquet(file)
     with pytest.warns(TableWarning, match="a saved row index"):
@@ -243,7 +244,7 @@ def test_a_shared_scale_is_numeric_with_gaps_in_any_parser():
     random = np.random.default_rng(0)
     items = pd.DataFrame(random.integers(1, 6, (100, 5)), columns=list("abcde"), dtype="Int64")
     text = items.mask(random.random(items.shape) < 0.05).to_csv(index=False).encode()
-    readers = pd.read_csv, pl.read_csv, pytest.importorskip("pyarrow.csv").read_csv
+    readers = pd.read_csv, pl.read_csv, pyarrow.csv.read_csv
     metrics = [MixedMetric().fit(read(io.BytesIO(text))) for read in readers]
     for metric in metrics:
         assert kinds(metric) == ["numeric"] * 5

@@ -9,6 +9,7 @@ import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import joblib
 import pytest
 from mixdist import MixedMetric, _core, make_mixed_blobs
 from mixdist._utils import jobs
@@ -80,7 +81,7 @@ def test_a_forked_child_gets_threads_of_its_own():
 
 
 def test_joblib():
-    joblib, metric = pytest.importorskip("joblib"), MixedMetric().fit(TABLE)
+    metric = MixedMetric().fit(TABLE)
     # Small enough a threshold that the workers get the rows as read-only maps.
     for found in joblib.Parallel(2, max_nbytes=1000)(
         joblib.delayed(metric.kneighbors)(TABLE) for _ in range(2)
@@ -144,6 +145,7 @@ def test_under_a_memory_cap_large_results_are_refused():
 @linux_only
 def test_under_any_memory_cap_a_call_works_or_is_refused():
     names = ["fit", "kneighbors", "transform", "imputer", "classifier", "optimal match"]
+    names += ["KAMILA", "KMedoids", "silhouette", "HDBSCAN", "Ward"]
     script = Path(__file__).with_name("memory_caps.py")
     lines = subprocess.check_output([sys.executable, script, "100000", "1", *names], text=True)
     assert lines.count("crashes {}") == len(names) > lines.count(": 0 refused")
@@ -184,7 +186,6 @@ class Terminal(io.StringIO):
 def test_progress_shows_for_long_calls_that_someone_watches(
     stream, progress, quiet, shown, monkeypatch
 ):
-    pytest.importorskip("tqdm")
     table = make_mixed_blobs(25_000, n_numeric=30, random_state=0)[0]
     monkeypatch.setattr(sys, "stderr", stream())
     monkeypatch.setattr(jobs, "_QUIET_SECONDS", quiet)

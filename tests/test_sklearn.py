@@ -3,18 +3,18 @@ import sys
 
 import numpy as np
 import pandas as pd
+import polars
 import pytest
+import sklearn
 from mixdist import KAMILA, KPrototypes, MixedImputer, MixedMetric, WeightedKMeans, make_mixed_blobs
 from numpy.testing import assert_array_equal
-
-sklearn = pytest.importorskip("sklearn", minversion="1.6")
-from sklearn.base import clone  # noqa: E402
-from sklearn.exceptions import NotFittedError  # noqa: E402
-from sklearn.linear_model import LogisticRegression  # noqa: E402
-from sklearn.model_selection import GridSearchCV  # noqa: E402
-from sklearn.pipeline import make_pipeline  # noqa: E402
-from sklearn.utils import estimator_checks as checks  # noqa: E402
-from sklearn.utils.validation import check_is_fitted  # noqa: E402
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_checks as checks
+from sklearn.utils.validation import check_is_fitted
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::mixdist.TableWarning", "ignore:.*does not inherit from"
@@ -83,13 +83,10 @@ def test_the_output_checks(estimator, check):
         pytest.skip(
             "these checks take the default output for an array, and the imputer's is a frame"
         )
-    if "polars" in check:
-        pytest.importorskip("polars")
     getattr(checks, check)(type(estimator).__name__, estimator)
 
 
 def test_the_imputer_follows_set_output():
-    polars = pytest.importorskip("polars")
     points = np.array([[0.0, 1], [1, np.nan], [5, 5]])
     assert MixedImputer(1).set_output(transform="pandas").fit_transform(points).loc[
         1

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from mixdist import (
     HDBSCAN,
     KAMILA,
@@ -18,13 +19,11 @@ from mixdist import (
     silhouette_score,
 )
 from numpy.testing import assert_allclose
-
-sklearn = pytest.importorskip("sklearn")
-from scipy.sparse import coo_matrix  # noqa: E402
-from sklearn import cluster, metrics  # noqa: E402
-from sklearn.base import BaseEstimator, ClusterMixin  # noqa: E402
-from sklearn.pipeline import make_pipeline  # noqa: E402
-from sklearn.preprocessing import FunctionTransformer, StandardScaler  # noqa: E402
+from scipy.sparse import coo_matrix
+from sklearn import cluster, metrics
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 
 def planted(k, n_rows=600):
