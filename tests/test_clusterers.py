@@ -9,7 +9,7 @@ import sklearn.metrics
 from mixdist import KAMILA, KPrototypes, MixedMetric, WeightedKMeans, make_mixed_blobs, wkmean
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import same_partition
-from sklearn import cluster
+import sklearn.cluster
 
 LINE = {"x": [0.0, 1, 9, 10]}
 
@@ -133,7 +133,7 @@ def test_kmeans_matches_scikit_learn(max_iter, tol):
     options = {"init": points[:6], "n_init": 1, "max_iter": max_iter, "tol": tol}
     ours, theirs = (
         kind(6, **options).fit(points, sample_weight=weights)
-        for kind in (WeightedKMeans, cluster.KMeans)
+        for kind in (WeightedKMeans, sklearn.cluster.KMeans)
     )
     assert_array_equal(ours.labels_, theirs.labels_)
     assert_allclose(ours.cluster_centers_, theirs.cluster_centers_)

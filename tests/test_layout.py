@@ -8,6 +8,8 @@ import mixdist
 PACKAGE = Path(mixdist.__file__).parent
 # Dask's, and the extension module.
 FOREIGN = {"_meta", "_core"}
+# What the package may ask of a `MixedMetric`, and users may not.
+INTERNAL = {"_adopt", "_fitted", "_learn_axes", "_running", "_without_rows"}
 
 
 def foreign_private_names(source):
@@ -20,7 +22,7 @@ def foreign_private_names(source):
             (own if ast.unparse(node.value) in ("self", "cls", "super()") else used).add(node.attr)
         elif isinstance(node, ast.ImportFrom) and node.module and node.module != "__future__":
             used.update(alias.name for alias in node.names)
-    return {name for name in used - own - FOREIGN if name[0] == "_" and name[:2] != "__"}
+    return {name for name in used - own - FOREIGN - INTERNAL if name[0] == "_" and name[:2] != "__"}
 
 
 def test_private_names_stay_in_their_module():

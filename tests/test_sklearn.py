@@ -133,8 +133,13 @@ def test_sample_weight_is_routed(blobs):
         )
         pipeline = clone(make_pipeline(MixedImputer(), model)).fit(blobs, sample_weight=weights)
         search = GridSearchCV(model, {"n_init": [10]}, cv=2).fit(blobs, sample_weight=weights)
-        with pytest.raises(ValueError, match="sample_weight"):
+        unasked = make_pipeline(KPrototypes(3, random_state=0)).fit(blobs, sample_weight=weights)
+        with (
+            sklearn.config_context(enable_metadata_auto_requests=False),
+            pytest.raises(ValueError, match="sample_weight"),
+        ):
             make_pipeline(KPrototypes()).fit(blobs, sample_weight=weights)
+    assert_array_equal(unasked[-1].labels_, expected.labels_)
     assert_array_equal(pipeline[-1].labels_, expected.labels_)
     pd.testing.assert_frame_equal(
         search.best_estimator_.cluster_centers_, expected.cluster_centers_

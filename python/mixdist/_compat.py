@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ._metric.fitted import FittedMetric
-from ._metric.mixed_metric import MixedMetric, adopt, running_as, settings_of
+from ._metric.mixed_metric import MixedMetric
+from ._metric.settings import Settings
 from ._schema import overrides
 from ._schema.schema import Rows
 from ._table.cells import Coded
@@ -115,12 +116,12 @@ def _pooled(
     metric = MixedMetric(weights, **{"drop_constant": False, **options})
     if cat_features is not None:
         frame = _marked(metric, frame, cat_features)
-    settings = settings_of(metric)
+    settings = Settings.of(metric.get_params(deep=False))
     literal = replace(settings.reading, literal=True)
-    with running_as(metric, "fit") as job:
+    with metric._running("fit") as job:
         fitted = FittedMetric.on(frame, replace(settings, reading=literal), job)
     rows = fitted.own_rows()
-    adopt(metric, fitted)
+    metric._adopt(fitted)
     if alone:
         return metric, rows, rows
     return metric, rows.take(slice(len(first))), rows.take(slice(len(first), None))
@@ -135,7 +136,9 @@ def _marked(metric: MixedMetric, frame: Frame, cat_features: Any) -> Frame:
     marked = overrides.positions_of(
         frame.header, [bool(mark) for mark in marks] if is_mask else marks, "cat_features"
     )
-    declared = overrides.resolve(frame.header, *settings_of(metric).reading.declared)
+    declared = overrides.resolve(
+        frame.header, *Settings.of(metric.get_params(deep=False)).reading.declared
+    )
     cells = []
     for position in range(width):
         with frame.naming(position):

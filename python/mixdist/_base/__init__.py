@@ -1,16 +1,6 @@
 """The scikit-learn protocol and saving, without importing scikit-learn until it asks."""
 
-from .estimator import Estimator, WeightedEstimator, WeightedScorer, unfitted
-from .saveable import Saveable, saveable
+from .estimator import Estimator, saveable, unfitted
 from .transformer import Transformer, in_container
 
-__all__ = [
-    "Estimator",
-    "Saveable",
-    "Transformer",
-    "WeightedEstimator",
-    "WeightedScorer",
-    "in_container",
-    "saveable",
-    "unfitted",
-]
+__all__ = ["Estimator", "Transformer", "in_container", "saveable", "unfitted"]

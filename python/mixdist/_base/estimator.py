@@ -1,20 +1,23 @@
-"""Parameters, tags and routing."""
+"""What every estimator has: parameters, tags, and a state that can be saved."""
 
-import copy
 import functools
 import inspect
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from .. import _core
+from .._io import archive, registry
+from .._io.saved import Saved
 from .._table.frames import Header
+from .._typing import Path
 from .._utils import jobs
 from .._utils.messages import brief
 from ..exceptions import NotFittedError
+from . import routing
 
 
 @functools.cache
@@ -32,7 +35,7 @@ class Estimator:
 
     _estimator_kind: ClassVar[str | None] = None
     _accepts_text: ClassVar[bool] = True
-    _weighted_methods: ClassVar[Sequence[str]] = ()
+    _saved_name: ClassVar[str]
 
     @classmethod
     @functools.cache
@@ -139,7 +142,7 @@ class Estimator:
         return f"{type(self).__name__}({', '.join(shown)})"
 
     def _note_header(self, header: Header) -> None:
-        self.n_features_in_ = len(header.labels)
+        self._header, self.n_features_in_ = header, len(header.labels)
         self.__dict__.pop("feature_names_in_", None)
         if all(isinstance(label, str) for label in header.labels):
             self.feature_names_in_ = np.array(header.labels, dtype=object)
@@ -171,24 +174,49 @@ class Estimator:
 
         Examples
         --------
-        >>> mixdist.KPrototypes().get_metadata_routing().fit.requests
-        {'sample_weight': None}
+        >>> "sample_weight" in mixdist.KPrototypes().get_metadata_routing().fit.requests
+        True
         """
-        from sklearn.utils.metadata_routing import MetadataRequest
+        return routing.request_of(self)
 
-        if "_metadata_request" in self.__dict__:
-            return copy.deepcopy(self._metadata_request)
-        request = MetadataRequest(owner=type(self).__name__)
-        for method in self._weighted_methods:
-            getattr(request, method).add_request(param="sample_weight", alias=None)
-        return request
+    def _state(self) -> dict[str, Any]:
+        """A value may be another `Estimator`, which `_restore` gets back built."""
+        return {}
 
-    def _request_weights(self, method: str, alias: bool | str | None) -> Self:
-        request = self.get_metadata_routing()
-        getattr(request, method).add_request(param="sample_weight", alias=alias)
-        # The name under which `sklearn.clone` copies it.
-        self._metadata_request: Any = request
+    def _restore(self, state: dict[str, Any]) -> None:
+        """Checks the state, which comes from a file, and takes it on."""
+
+    def _without_rows(self) -> Self:
+        """A copy that holds no fitted rows, or the estimator itself if it holds none."""
         return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A fitted metric that was passed in would take every one of its rows into the pickle.
+        return {
+            name: value._without_rows() if isinstance(value, Estimator) else value
+            for name, value in self.__dict__.items()
+        }
+
+    def save(self, path: Path) -> None:
+        """Write a file for `mixdist.load`. It holds no training rows.
+
+        Parameters
+        ----------
+        path : str or path
+            A failed save leaves an old file there whole.
+
+        Examples
+        --------
+        >>> table, _ = mixdist.make_mixed_blobs(random_state=0)
+        >>> mixdist.KPrototypes(3, random_state=0).fit(table).save("segments.mixdist")
+        >>> mixdist.load("segments.mixdist")
+        KPrototypes(n_clusters=3, random_state=0)
+        """
+        self._write(path, include_rows=False)
+
+    def _write(self, path: Path, include_rows: bool) -> None:
+        self._require_fit()
+        archive.write(path, _described(self if include_rows else self._without_rows()))
 
 
 def unfitted[Model: Estimator](estimator: Model) -> Model:
@@ -196,53 +224,32 @@ def unfitted[Model: Estimator](estimator: Model) -> Model:
     return type(estimator)(**estimator.get_params(deep=False))
 
 
-class WeightedScorer(Estimator):
-    """One whose `score` takes `sample_weight`."""
+def _described(model: Estimator) -> Saved:
+    def plain(values: dict[str, Any]) -> dict[str, Any]:
+        return {
+            key: _described(value._without_rows()) if isinstance(value, Estimator) else value
+            for key, value in values.items()
+        }
 
-    _weighted_methods: ClassVar[Sequence[str]] = ("score",)
-
-    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
-        """Say whether a pipeline or a search routes `sample_weight` to `score`.
-
-        Parameters
-        ----------
-        sample_weight : bool, str or None
-            Whether to pass it on, or the name under which it arrives.
-
-        Returns
-        -------
-        self
-
-        Examples
-        --------
-        >>> model = mixdist.KPrototypes().set_score_request(sample_weight=True)
-        >>> model.get_metadata_routing().score.requests
-        {'sample_weight': True}
-        """
-        return self._request_weights("score", sample_weight)
+    return Saved(
+        model._saved_name,
+        plain(model.get_params(deep=False)),
+        plain(model._state()) if model.__sklearn_is_fitted__() else None,
+        model.__dict__.get("_sklearn_output_config"),
+    )
 
 
-class WeightedEstimator(WeightedScorer):
-    """One whose `fit` and `score` take `sample_weight`."""
+def saveable[Model: Estimator](cls: type[Model]) -> type[Model]:
+    """Lets files name this class. A user's subclass is saved as it."""
 
-    _weighted_methods = ("fit", "score")
+    def build(saved: Saved) -> Model:
+        model = cls(**saved.arguments)
+        if saved.state is not None:
+            model._restore(saved.state)
+        if saved.output is not None:
+            model.set_output(**saved.output)  # type: ignore[attr-defined]
+        return model
 
-    def set_fit_request(self, *, sample_weight: bool | str | None) -> Self:
-        """Say whether a pipeline or a search routes `sample_weight` to `fit`.
-
-        Parameters
-        ----------
-        sample_weight : bool, str or None
-            Whether to pass it on, or the name under which it arrives.
-
-        Returns
-        -------
-        self
-
-        Examples
-        --------
-        >>> model = mixdist.KPrototypes().set_fit_request(sample_weight=True)
-        >>> model.get_metadata_routing().fit.requests
-        {'sample_weight': True}
-        """
-        return self._request_weights("fit", sample_weight)
+    cls._saved_name = cls.__name__
+    registry.register(cls.__name__, build)
+    return cls

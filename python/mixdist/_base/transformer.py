@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
 from typing import Any, Self
 
 import pandas as pd
@@ -68,8 +67,10 @@ class Transformer(Estimator):
         contained: pd.DataFrame = in_container(frame, container)
         return contained
 
-    def _input_names(self, input_features: Any, labels: Sequence[Any]) -> list[str]:
+    def _input_names(self, input_features: Any) -> list[str]:
         """Names for the fitted table's columns, checked as scikit-learn checks them."""
+        self._require_fit()
+        labels = self._header.labels
         if input_features is None:
             return [f"x{label}" if isinstance(label, int) else str(label) for label in labels]
         names = [str(name) for name in arguments.listed("input_features", input_features)]

@@ -2,11 +2,11 @@
 
 from typing import Any, Self
 
-from .._base import Saveable
+from .._base import Estimator
 from .._typing import Integers, TableLike
 
 
-class Clusterer(Saveable):
+class Clusterer(Estimator):
     """Subclasses set `labels_` in `_fit`."""
 
     _estimator_kind = "clusterer"

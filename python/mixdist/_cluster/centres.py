@@ -6,18 +6,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .._base import Transformer, WeightedEstimator
+from .._base import Transformer, routing
 from .._io.saved import require_sound
-from .._metric.estimators import MetricEstimator
-from .._table.frames import Header, as_frame
+from .._schema.schema import Schema
+from .._table.frames import as_frame
 from .._typing import Array, Floats, Integers, Seed, TableLike
 from .._utils import arguments
 from .._utils.messages import warn
 from .base import Clusterer
 
 
-class CentreClusterer(WeightedEstimator, Clusterer):
+class CentreClusterer(Clusterer):
     """Subclasses find the centres, and the cost of a row against them."""
+
+    set_fit_request = routing.set_fit_request
+    set_score_request = routing.set_score_request
 
     n_clusters: int
     n_init: int
@@ -36,9 +39,6 @@ class CentreClusterer(WeightedEstimator, Clusterer):
         raise NotImplementedError
 
     def _per_cluster(self, X: TableLike) -> Floats:
-        raise NotImplementedError
-
-    def _header(self) -> Header:
         raise NotImplementedError
 
     def _settings(self) -> dict[str, Any]:
@@ -262,22 +262,14 @@ class CostTransformer(CentreClusterer, Transformer):
         >>> list(mixdist.KPrototypes(2).fit(table).get_feature_names_out())
         ['kprototypes0', 'kprototypes1']
         """
-        self._require_fit()
-        self._input_names(input_features, self._header().labels)
+        self._input_names(input_features)
         prefix = type(self).__name__.lower()
         return np.array(
             [f"{prefix}{cluster}" for cluster in range(len(self.populations_))], dtype=object
         )
 
 
-class MixedCentres(CentreClusterer, MetricEstimator):
-    """One that reads its table through a `MixedMetric`, and shows centres in the table's terms."""
-
-    def _header(self) -> Header:
-        return self._fitted.schema.header
-
-    def _take(self, result: dict[str, Any]) -> None:
-        super()._take(result)
-        schema = self._fitted.schema
-        require_sound(len(self._centres) == len(schema.columns), "centres")
-        self.cluster_centers_ = schema.decode(self._centres).rename_axis(index="cluster")
+def decoded_centres(schema: Schema, centres: Floats) -> pd.DataFrame:
+    """In the table's own units and level names."""
+    require_sound(len(centres) == len(schema.columns), "centres")
+    return schema.decode(centres).rename_axis(index="cluster")

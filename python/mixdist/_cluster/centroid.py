@@ -8,9 +8,10 @@ import pandas as pd
 
 from .. import _core
 from .._io.saved import require_sound
+from .._metric.estimators import MetricEstimator
 from .._typing import Array, Floats, Integers, Progress, Seed, TableLike
 from .._utils import arguments
-from .centres import CentreClusterer, MixedCentres
+from .centres import CentreClusterer, decoded_centres
 
 type Seeding = Literal["k-means++", "farthest", "uniform"]
 type Init = Seeding | pd.DataFrame | Array | list[Any] | dict[Any, Any]
@@ -96,7 +97,7 @@ class CentroidClusterer(CentreClusterer):
         return {**super()._state(), "model": self._model}
 
 
-class MixedClusterer(CentroidClusterer, MixedCentres):
+class MixedClusterer(CentroidClusterer, MetricEstimator):
     """Lloyd's iteration on the columns of a `MixedMetric`."""
 
     clip_quantile: float
@@ -110,6 +111,7 @@ class MixedClusterer(CentroidClusterer, MixedCentres):
 
     def _take(self, result: dict[str, Any]) -> None:
         super()._take(result)
+        self.cluster_centers_ = decoded_centres(self._fitted.schema, self._centres)
         self.clipped_: dict[Any, tuple[Any, ...]] = {
             column.label: tuple(column.decode(np.array([column.low, column.high])))
             for column in self._fitted.schema.columns

@@ -13,7 +13,7 @@ from .._io.saved import require_sound
 from .._schema.points import read_points
 from .._schema.schema import label_index
 from .._schema.state import header_from_state, state_of_header
-from .._table.frames import Header, as_frame
+from .._table.frames import as_frame
 from .._typing import Floats, Progress, Seed, TableLike
 from .._utils import arguments, jobs
 from .centres import CostTransformer
@@ -106,7 +106,7 @@ class WeightedKMeans(CentroidClusterer, CostTransformer):
     def _learn_table(self, X: TableLike, weights: Floats | None) -> Floats:
         cells, frame = read_points(X)
         frame.require_cells()
-        self._columns = frame.header
+        self._note_header(frame.header)
         return cells
 
     def _iterate(
@@ -115,19 +115,15 @@ class WeightedKMeans(CentroidClusterer, CostTransformer):
         return _core.fit_kmeans(cells, weights, settings, self._cost_function(), job)
 
     def _encode(self, X: TableLike) -> Floats:
-        return read_points(X, self._columns, "WeightedKMeans")[0]
-
-    def _header(self) -> Header:
-        return self._columns
+        return read_points(X, self._header, "WeightedKMeans")[0]
 
     def _take(self, result: dict[str, Any]) -> None:
         super()._take(result)
-        require_sound(len(self._centres) == len(self._columns.labels), "centres")
-        self._note_header(self._columns)
+        require_sound(len(self._centres) == len(self._header.labels), "centres")
         self.inertia_ = self._cost
         self.cluster_centers_ = self._centres.T.copy()
-        if self._columns.labelled:
-            labels = label_index(self._columns.labels, name=None)
+        if self._header.labelled:
+            labels = label_index(self._header.labels, name=None)
             self.cluster_centers_ = pd.DataFrame(self.cluster_centers_, columns=labels).rename_axis(
                 index="cluster"
             )
@@ -137,10 +133,10 @@ class WeightedKMeans(CentroidClusterer, CostTransformer):
         return costs if callable(self.metric) else np.sqrt(costs, out=costs)
 
     def _state(self) -> dict[str, Any]:
-        return {**super()._state(), "header": state_of_header(self._columns)}
+        return {**super()._state(), "header": state_of_header(self._header)}
 
     def _restore(self, state: dict[str, Any]) -> None:
-        self._columns = header_from_state(state["header"])
+        self._note_header(header_from_state(state["header"]))
         super()._restore(state)
 
 

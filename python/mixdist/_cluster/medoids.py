@@ -9,17 +9,18 @@ import pandas as pd
 from .. import _core
 from .._base import saveable
 from .._io.saved import require_sound
+from .._metric.estimators import MetricEstimator
 from .._metric.mixed_metric import MixedMetric
 from .._typing import Array, Floats, Integers, Progress, Seed, TableLike
 from .._utils import arguments
 from .._utils.messages import brief, listing, warn
-from .centres import CostTransformer, MixedCentres
+from .centres import CostTransformer, decoded_centres
 
 type Seeding = Literal["k-means++", "random"]
 
 
 @saveable
-class KMedoids(MixedCentres, CostTransformer):
+class KMedoids(CostTransformer, MetricEstimator):
     """K-medoids (PAM) on Gower's distance: each cluster's centre is one of its rows.
 
     It lowers the sum of the rows' distances to their nearest medoids by FasterPAM's swaps, with no
@@ -133,6 +134,7 @@ class KMedoids(MixedCentres, CostTransformer):
 
     def _take(self, result: dict[str, Any]) -> None:
         super()._take(result)
+        self.cluster_centers_ = decoded_centres(self._fitted.schema, self._centres)
         self.medoid_indices_: Integers = result["medoids"]
         self.cost_ = self._cost
 

@@ -10,7 +10,7 @@ import pandas as pd
 from .. import _core
 from .._base import unfitted
 from .._metric.cluster_summary import ClusterSummary
-from .._metric.mixed_metric import MixedMetric, fitted_for, fitted_of, running_as
+from .._metric.mixed_metric import MixedMetric, fitted_for
 from .._schema.columns import NumberColumn
 from .._schema.overrides import positions_of
 from .._schema.schema import Rows, label_index
@@ -64,8 +64,8 @@ def profile_clusters(
     count = arguments.whole("n_columns", n_columns)
     profiled = Profiled.of(X, labels, metric, outcomes)
     summary, rows = profiled.summary, profiled.rows
-    with running_as(profiled.metric, "profile_clusters") as job:
-        central = medoids(fitted_of(profiled.metric), rows.cells, summary.codes, job)
+    with profiled.metric._running("profile_clusters") as job:
+        central = medoids(profiled.metric._fitted, rows.cells, summary.codes, job)
     parts = [_fields(summary, profiled.ranked()[:, :count], summary.tightening().to_numpy())]
     for outcome in profiled.outcomes:
         shape = outcome.values.shape
@@ -106,8 +106,8 @@ class Profiled:
             positions = list(dict.fromkeys(positions_of(X.header, outcomes, "outcomes")))
         names = [X.header.labels[position] for position in positions]
         metric, rows = fitted_for(_ignoring(metric, names), X, MixedMetric())
-        with running_as(metric, "profile") as job:
-            summary = ClusterSummary(fitted_of(metric), rows, labels, job)
+        with metric._running("profile") as job:
+            summary = ClusterSummary(metric._fitted, rows, labels, job)
             return cls(
                 metric, rows, summary, [_outcome(X, p, summary.codes, job) for p in positions]
             )
@@ -161,10 +161,10 @@ def _outcome(frame: Frame, position: int, codes: Integers, job: _core.Job) -> Cl
     header = Header([frame.header.labels[position]], labelled=True)
     alone = replace(frame, header=header, column=lambda _: frame.column(position))
     reader = MixedMetric("equal", integers="numeric", drop_constant=False).fit(alone)
-    [column] = fitted_of(reader).schema.columns
+    [column] = reader._fitted.schema.columns
     if isinstance(column, NumberColumn) and column.decode(column.sketch[0]).tolist() == [0, 1]:
         reader.set_params(categorical=[True]).fit(alone)
-    fitted = fitted_of(reader)
+    fitted = reader._fitted
     summary, [column] = ClusterSummary(fitted, fitted.own_rows(), codes, job), fitted.schema.columns
     if not column.ordered and len(column.levels) == 2:
         _, shares, overall = summary.of_level(0, 1, job)

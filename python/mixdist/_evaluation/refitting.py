@@ -11,7 +11,7 @@ from .._base import unfitted
 from .._cluster.base import Clusterer
 from .._cluster.medoids import KMedoids
 from .._metric.estimators import MetricEstimator, metric_for
-from .._metric.mixed_metric import MixedMetric, fitted_for, fitted_of
+from .._metric.mixed_metric import MixedMetric, fitted_for
 from .._schema.schema import Rows
 from .._table.frames import as_frame, is_bare_row, library_of
 from .._typing import Array, Integers, KindName, TableLike
@@ -106,7 +106,7 @@ class _Own(Refitter):
             # In a part of the table, they would be those of other rows.
             metric, rows = self._distance()
             starts = [arguments.whole("init", row, 0, len(rows) - 1) for row in clusterer.init]
-            self._settings["init"] = fitted_of(metric).schema.decode(rows.cells[:, starts])
+            self._settings["init"] = metric._fitted.schema.decode(rows.cells[:, starts])
 
     def _distance(self) -> tuple[MixedMetric, Rows]:
         if self._gower is None:

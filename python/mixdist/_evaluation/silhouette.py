@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from .. import _core
-from .._metric.mixed_metric import MixedMetric, fitted_for, fitted_of, running_as
+from .._metric.mixed_metric import MixedMetric, fitted_for
 from .._typing import Floats, TableLike
 from .._utils import arguments
 
@@ -36,8 +36,8 @@ def silhouette_samples(X: TableLike, labels: Any, metric: MixedMetric | None = N
     codes, clusters = arguments.cluster_labels(labels, len(rows))
     if len(clusters) < 2:
         raise ValueError(f"a silhouette needs at least 2 clusters, but labels has {len(clusters)}")
-    with running_as(metric, "silhouette") as job:
-        return _core.silhouette(fitted_of(metric).core, rows.cells, codes, job)
+    with metric._running("silhouette") as job:
+        return _core.silhouette(metric._fitted.core, rows.cells, codes, job)
 
 
 def silhouette_score(X: TableLike, labels: Any, metric: MixedMetric | None = None) -> float:

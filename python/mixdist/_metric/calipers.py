@@ -38,8 +38,5 @@ def calipers_of(schema: Schema, match_on: Any) -> Calipers:
 def _amounts(schema: Schema, match_on: Any) -> dict[int, Any]:
     by_label = isinstance(match_on, pd.Series) and not isinstance(match_on.index, pd.RangeIndex)
     if isinstance(match_on, Mapping) or (by_label and match_on.dtype.kind in "iufm"):
-        return {
-            overrides.position_of(schema.header, key, "match_on"): amount
-            for key, amount in match_on.items()
-        }
+        return overrides.by_position(schema.header, match_on, "match_on")
     return dict.fromkeys(overrides.positions_of(schema.header, match_on, "match_on"), 0)

@@ -3,7 +3,7 @@
 import copy
 from typing import Any, Self
 
-from .._base import Saveable
+from .._base import Estimator
 from .._io.saved import require_sound
 from .._schema.schema import Rows
 from .._schema.state import rows_from_state, schema_from_state, state_of_rows, state_of_schema
@@ -12,11 +12,11 @@ from .._typing import Path, TableLike
 from .._utils import arguments
 from .drift import warn_of_drift
 from .fitted import FittedMetric
-from .mixed_metric import MixedMetric, fitted_for, fitted_of, without_rows
+from .mixed_metric import MixedMetric, fitted_for
 from .row_index import RowIndex
 
 
-class MetricEstimator(Saveable):
+class MetricEstimator(Estimator):
     """Has the argument `metric`, which is never modified, and the attribute `metric_`."""
 
     metric: Any
@@ -33,8 +33,8 @@ class MetricEstimator(Saveable):
     def _learn_metric(self, X: TableLike, y: Any = None) -> Rows:
         """Sets `metric_`, `_fitted` and the input's names, and returns X encoded."""
         metric, rows = metric_for(self, X, y)
-        self.metric_ = without_rows(metric)
-        self._fitted, rows = fitted_of(metric).knowing(rows)
+        self.metric_ = metric._without_rows()
+        self._fitted, rows = metric._fitted.knowing(rows)
         self._note_header(self._fitted.schema.header)
         return rows
 
@@ -53,7 +53,7 @@ class MetricEstimator(Saveable):
     def _restore(self, state: dict[str, Any]) -> None:
         require_sound(isinstance(state["metric"], MixedMetric), "metric and its class")
         self.metric_ = state["metric"]
-        self._fitted = fitted_of(self.metric_).with_schema(schema_from_state(state["schema"]))
+        self._fitted = self.metric_._fitted.with_schema(schema_from_state(state["schema"]))
         # Has the core check the columns now, not at their first use.
         require_sound(self._fitted.core, "columns")
         self._note_header(self._fitted.schema.header)

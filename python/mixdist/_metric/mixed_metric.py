@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import DTypeLike
 
-from .. import _core
-from .._base import Saveable, Transformer, saveable, unfitted
+from .._base import Transformer, saveable, unfitted
 from .._schema.schema import Rows
 from .._table.frames import as_frame
 from .._typing import (
@@ -43,7 +41,7 @@ from .state import fitted_from_state, state_of_fitted
 
 
 @saveable
-class MixedMetric(Transformer, Saveable):
+class MixedMetric(Transformer):
     """Gower's distance for a table of numbers and categories.
 
     Parameters
@@ -164,9 +162,12 @@ class MixedMetric(Transformer, Saveable):
         ['age', 'plan']
         """
         with self._running("fit") as job:
-            return self._adopt(FittedMetric.on(as_frame(X), settings_of(self), job, y))
+            return self._adopt(
+                FittedMetric.on(as_frame(X), Settings.of(self.get_params(deep=False)), job, y)
+            )
 
     def _adopt(self, fitted: FittedMetric) -> Self:
+        """Takes on a fit, which may have been made elsewhere."""
         self._model, self._embedding = fitted, embedding.Embedding(fitted)
         self._own_index = None if fitted.rows is None else RowIndex(fitted, fitted.rows)
         self.weights_ = pd.Series(
@@ -481,7 +482,7 @@ class MixedMetric(Transformer, Saveable):
         return ["float32"]
 
     def _names(self, n_components: int | None, input_features: Any) -> Array:
-        inputs = self._input_names(input_features, self._fitted.schema.header.labels)
+        inputs = self._input_names(input_features)
         if n_components is None:
             return np.array(self._embedding.feature_names(inputs), dtype=object)
         return np.array([f"mixedmetric{number}" for number in range(n_components)], dtype=object)
@@ -641,46 +642,16 @@ class MixedMetric(Transformer, Saveable):
             self._learn_axes()
         self._write(path, bool(include_rows))
 
-    def _without_rows(self) -> MixedMetric:
-        return without_rows(self) if self.__sklearn_is_fitted__() else self
+    def _without_rows(self) -> Self:
+        if not self.__sklearn_is_fitted__():
+            return self
+        return copy.copy(self)._adopt(self._model.without_rows())
 
     def _state(self) -> dict[str, Any]:
         return state_of_fitted(self._fitted)
 
     def _restore(self, state: dict[str, Any]) -> None:
         self._adopt(fitted_from_state(state))
-
-
-def settings_of(metric: MixedMetric) -> Settings:
-    return Settings.of(metric.get_params(deep=False))
-
-
-def fitted_of(metric: MixedMetric) -> FittedMetric:
-    return metric._fitted
-
-
-def running_as(metric: MixedMetric, title: str) -> AbstractContextManager[_core.Job]:
-    """A job with the metric's threads and progress bar."""
-    return metric._running(title)
-
-
-def adopt(metric: MixedMetric, fitted: FittedMetric) -> MixedMetric:
-    """Gives `metric` a fit that was made elsewhere, and returns it."""
-    return metric._adopt(fitted)
-
-
-def learn_axes(metric: MixedMetric, sample: Callable[[], Floats]) -> None:
-    """Gives a metric without rows the principal axes that its `n_components` asks for."""
-    count, fitted = metric.n_components, fitted_of(metric)
-    if count is not None and metric.projection != "random":
-        cells = sample()
-        adopt(metric, fitted.with_rows(Rows(cells, pd.RangeIndex(cells.shape[1]))))._learn_axes()
-        adopt(metric, fitted_of(metric).without_rows())
-
-
-def without_rows(metric: MixedMetric) -> MixedMetric:
-    """A copy of a fitted metric that holds no rows."""
-    return adopt(copy.copy(metric), fitted_of(metric).without_rows())
 
 
 def fitted_for(

@@ -1,16 +1,12 @@
 """The arguments of `MixedMetric` that decide the fit, checked."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
-
-import pandas as pd
 
 from .. import _core
 from .._schema.fitting import Reading
 from .._typing import IntegerRule, MissingRule, Scheme
 from .._utils.arguments import fixed_seed, flag, number, one_of, whole
-from .._utils.messages import brief
 
 
 @dataclass(frozen=True)
@@ -30,8 +26,6 @@ class Settings:
         numeric_range = one_of("numeric_range", params["numeric_range"], ("minmax", "robust"))
         clip_quantile = number("clip_quantile", params["clip_quantile"], 0, 0.4999)
         emphasis = params["emphasis"]
-        if emphasis is not None and not isinstance(emphasis, (Mapping, pd.Series)):
-            raise ValueError(f"emphasis must be a mapping from columns, got {brief(emphasis)}")
         reading = Reading(
             declared=(params["categorical"], params["ordinal"], params["kinds"], params["ranges"]),
             clip_quantile=clip_quantile if numeric_range == "robust" else None,

@@ -62,11 +62,10 @@ def _with_weights(schema: Schema, weights: list[float]) -> Schema:
 
 
 def _emphasis(schema: Schema, emphasis: Any) -> list[float]:
+    given = overrides.by_position(schema.header, emphasis, "emphasis")
     factors = {
-        overrides.position_of(schema.header, key, "emphasis"): arguments.number(
-            f"emphasis[{key!r}]", factor
-        )
-        for key, factor in emphasis.items()
+        position: arguments.number(f"emphasis[{schema.header.labels[position]!r}]", factor)
+        for position, factor in given.items()
     }
     return [factors.get(column.position, 1.0) for column in schema.columns]
 

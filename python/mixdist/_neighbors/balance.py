@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._metric.mixed_metric import MixedMetric, fitted_of
+from .._metric.mixed_metric import MixedMetric
 from .._schema.columns import Column
 from .._schema.schema import Rows
 from .._typing import Floats, Integers, TableLike
@@ -52,7 +52,7 @@ def balance(
     metric, *sides = encoded_together(left, right, metric, MixedMetric("equal"))
     lefts, rights = _positions(sides[0], pairs, "left"), _positions(sides[1], pairs, "right")
     shares = 1 / np.bincount(lefts)[lefts]
-    schema = fitted_of(metric).schema
+    schema = metric._fitted.schema
     # The right table's new levels are numbered on from the left's.
     schema = schema.knowing(replace(sides[0], unseen={**sides[0].unseen, **sides[1].unseen}))
     names, parts = [], []

@@ -194,8 +194,4 @@ class MixedImputer(Transformer, NeighborEstimator):
         >>> mixdist.MixedImputer().fit(table).get_feature_names_out().tolist()
         ['age', 'plan']
         """
-        self._require_fit()
-        return np.array(
-            self._input_names(input_features, self._fitted.schema.header.labels),
-            dtype=object,
-        )
+        return np.array(self._input_names(input_features), dtype=object)

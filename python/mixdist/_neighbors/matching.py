@@ -1,5 +1,6 @@
 """Pairs of like rows from two tables."""
 
+import dataclasses
 import math
 from typing import Any, Literal
 
@@ -9,7 +10,7 @@ import pandas as pd
 from .. import _core
 from .._metric.calipers import calipers_of
 from .._metric.fitted import FittedMetric
-from .._metric.mixed_metric import MixedMetric, fitted_for, fitted_of, running_as
+from .._metric.mixed_metric import MixedMetric, fitted_for
 from .._metric.row_index import RowIndex
 from .._schema.schema import Rows
 from .._table.frames import as_frame
@@ -79,9 +80,9 @@ def match(
     metric, left_rows, right_rows = encoded_together(
         left, right, metric, MixedMetric(missing="expected", drop_constant=match_on is None)
     )
-    fitted = fitted_of(metric)
+    fitted = metric._fitted
     sides = _candidates(fitted, left_rows), _candidates(fitted, right_rows)
-    with running_as(metric, "match") as job:
+    with metric._running("match") as job:
         calipers = calipers_of(fitted.schema, match_on)
         lefts, rights, distances = _core.pair_up(fitted.core, calipers, *sides, rules, job)
     _warn_of_unmatched(
@@ -102,12 +103,16 @@ def encoded_together(
     """A fitted metric, and both tables with one code for each level."""
     first, second = as_frame(left), as_frame(right)
     if isinstance(metric, MixedMetric) and metric.__sklearn_is_fitted__():
-        rows = fitted_of(metric).encode(first)
-        return metric, rows, fitted_of(metric).encode(second, beside=rows)
+        rows = metric._fitted.encode(first)
+        return metric, rows, metric._fitted.encode(second, beside=rows)
     both, n = stacked(first, second, "the left table"), len(first)
     metric, rows = fitted_for(metric, both, default, np.arange(len(both)) < n)
-    parts = np.ascontiguousarray(rows.cells[:, :n]), np.ascontiguousarray(rows.cells[:, n:])
-    return metric, Rows(parts[0], first.index), Rows(parts[1], second.index)
+    halves = rows.take(slice(n)), rows.take(slice(n, None))
+    return (
+        metric,
+        dataclasses.replace(halves[0], index=first.index),
+        dataclasses.replace(halves[1], index=second.index),
+    )
 
 
 def _candidates(fitted: FittedMetric, rows: Rows) -> tuple[Floats, Mask]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 
 from .. import _core
-from .._base import WeightedScorer
+from .._base import routing
 from .._io.saved import require_sound
 from .._metric.graphs import as_matrix, edges_of, in_mode
 from .._metric.mixed_metric import MixedMetric
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 
-class Predictor(NeighborEstimator, WeightedScorer):
+class Predictor(NeighborEstimator):
+    set_score_request = routing.set_score_request
+
     # Of shape (outputs, rows), as the core takes them. They go wherever the fitted rows go.
     _targets: Floats | None
     # The answer for a row that has no neighbour.

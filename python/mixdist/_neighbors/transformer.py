@@ -159,7 +159,6 @@ class KNeighborsTransformer(Transformer, NeighborEstimator):
         >>> mixdist.KNeighborsTransformer().fit({"x": [0.5, 1.5]}).get_feature_names_out().tolist()
         ['kneighborstransformer0', 'kneighborstransformer1']
         """
-        self._require_fit()
-        self._input_names(input_features, self._fitted.schema.header.labels)
+        self._input_names(input_features)
         names = [f"kneighborstransformer{row}" for row in range(self.n_samples_fit_)]
         return np.array(names, dtype=object)

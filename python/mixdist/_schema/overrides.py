@@ -59,7 +59,7 @@ def positions_of(header: Header, selection: Any, argument: str) -> list[int]:
     return [position for position, chosen in enumerate(keys) if chosen]
 
 
-def _by_position(header: Header, mapping: Any, argument: str) -> dict[int, Any]:
+def by_position(header: Header, mapping: Any, argument: str) -> dict[int, Any]:
     if mapping is not None and not isinstance(mapping, (Mapping, pd.Series)):
         raise ValueError(f"{argument} must be a mapping from columns, got {brief(mapping)}")
     items = () if mapping is None else mapping.items()
@@ -92,16 +92,16 @@ def resolve(
     for position in positions_of(header, categorical, "categorical"):
         declare(position, "nominal")
     if isinstance(ordinal, Mapping):
-        orders = _by_position(header, ordinal, "ordinal")
+        orders = by_position(header, ordinal, "ordinal")
     else:
         orders = dict.fromkeys(positions_of(header, ordinal, "ordinal"))
     for position, levels in orders.items():
         declare(position, "ordinal")
         if levels is not None:
             overrides[position].order = _order(header.labels[position], levels)
-    for position, kind in _by_position(header, kinds, "kinds").items():
+    for position, kind in by_position(header, kinds, "kinds").items():
         declare(position, arguments.one_of(f"kinds[{header.labels[position]!r}]", kind, KINDS))
-    for position, span in _by_position(header, ranges, "ranges").items():
+    for position, span in by_position(header, ranges, "ranges").items():
         if np.shape(span) != (2,):
             raise ValueError(
                 f"ranges needs (low, high) for column {header.labels[position]!r}, got "

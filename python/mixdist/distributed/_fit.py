@@ -7,11 +7,12 @@ import pandas as pd
 
 from .. import _core
 from .._metric.fitted import FittedMetric
-from .._metric.mixed_metric import MixedMetric, adopt, learn_axes, running_as, settings_of
+from .._metric.mixed_metric import MixedMetric
+from .._metric.settings import Settings
 from .._metric.weights import weighted
 from .._schema import overrides
 from .._schema.fitting import fit_schema
-from .._schema.schema import Schema
+from .._schema.schema import Rows, Schema
 from .._table.frames import Header
 from .._typing import Array, Floats
 from .._utils.messages import brief
@@ -52,7 +53,7 @@ def fit(metric: MixedMetric, frame: Any, y: Any = None) -> MixedMetric:
     7
     """
     require_dask("frame", frame)
-    settings = settings_of(metric)
+    settings = Settings.of(metric.get_params(deep=False))
     targets = _partitions_of_y(y, frame) if settings.scheme == "supervised" else None
     header = Header(frame.columns.tolist(), labelled=True)
     kinds = [override.kind for override in overrides.resolve(header, *settings.reading.declared)]
@@ -62,14 +63,18 @@ def fit(metric: MixedMetric, frame: Any, y: Any = None) -> MixedMetric:
     def sample() -> tuple[Floats, Any]:
         return _sample(schema, frame, targets, _SAMPLE_ROWS / len(merged))
 
-    with running_as(metric, "fit") as job:
+    with metric._running("fit") as job:
         schema, _, diversities = fit_schema(merged, settings.reading, job, summaries)
         schema = weighted(schema, diversities, settings, sample, job)
     filled = np.bincount([len(schema.columns)])
     if any(column.gaps(merged.cells(column.position)).any() for column in schema.columns):
         filled = np.sum(_computed(_filled_counts, schema, frame.to_delayed()), axis=0)
-    learn_axes(adopt(metric, FittedMetric.of(schema, settings, filled)), lambda: sample()[0])
-    return metric
+    fitted = FittedMetric.of(schema, settings, filled)
+    if metric.n_components is not None and metric.projection != "random":
+        cells = sample()[0]
+        metric._adopt(fitted.with_rows(Rows(cells, pd.RangeIndex(cells.shape[1]))))._learn_axes()
+        fitted = metric._fitted.without_rows()
+    return metric._adopt(fitted)
 
 
 def _partitions_of_y(y: Any, frame: Any) -> list[Any]:

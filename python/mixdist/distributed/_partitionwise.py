@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .._cluster.base import Clusterer
-from .._metric.mixed_metric import MixedMetric, without_rows
+from .._metric.mixed_metric import MixedMetric
 from .._utils.messages import brief
 from ._tasks import empty_like, for_workers, require_dask
 
@@ -80,7 +80,7 @@ def transform(metric: MixedMetric, frame: Any) -> Any:
     require_dask("frame", frame)
     # This also finds any principal axes, while the metric still has its rows.
     meta = _transform(metric, empty_like(frame))
-    return _by_partition(_transform, frame, without_rows(metric), meta)
+    return _by_partition(_transform, frame, metric._without_rows(), meta)
 
 
 def _by_partition(task: Any, frame: Any, model: Any, meta: Any) -> Any:

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from .. import _core
-from .._metric.mixed_metric import MixedMetric, fitted_of, without_rows
+from .._metric.mixed_metric import MixedMetric
 from .._metric.row_index import RowIndex, warn_of_empty_rows
 from .._table.frames import as_frame
 from .._typing import Floats, Integers
@@ -61,9 +61,9 @@ def kneighbors(metric: MixedMetric, queries: Any, reference: Any, n_neighbors: i
     k = arguments.whole("n_neighbors", n_neighbors)
     for name, frame in (("queries", queries), ("reference", reference)):
         require_dask(name, frame)
-        fitted_of(metric).schema.locate(as_frame(empty_like(frame)))
+        metric._fitted.schema.locate(as_frame(empty_like(frame)))
     graph = _Graph()
-    [shared] = graph.take([delayed(for_workers(without_rows(metric)), traverse=False)])
+    [shared] = graph.take([delayed(for_workers(metric._without_rows()), traverse=False)])
     asking, parts = graph.take(queries.to_delayed()), graph.take(reference.to_delayed())
     n_lanes = min(len(parts), _threads())
     lanes: list[list[Any]] = [[None] * len(asking) for _ in range(n_lanes)]
@@ -126,7 +126,7 @@ def _done(best: Best) -> None:
 
 
 def _index(metric: MixedMetric, partition: pd.DataFrame, turn: Any) -> RowIndex:
-    fitted = fitted_of(metric)
+    fitted = metric._fitted
     return RowIndex(fitted, fitted.encode(partition.reset_index(drop=True)))
 
 
@@ -139,7 +139,7 @@ def _starts(metric: MixedMetric, sizes: list[tuple[int, int]]) -> Integers:
 
     # Dask's own function shows the warning on the client.
     say = functools.partial(warn, category=TableWarning)
-    warn_of_empty_rows(sum(left_out for _, left_out in sizes), fitted_of(metric), say)
+    warn_of_empty_rows(sum(left_out for _, left_out in sizes), metric._fitted, say)
     return np.cumsum([0, *(length for length, _ in sizes)], dtype=np.int64)
 
 

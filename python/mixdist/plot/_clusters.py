@@ -11,7 +11,7 @@ import pandas as pd
 from .._evaluation.profiles import Profiled
 from .._evaluation.refitting import cluster_sizes
 from .._evaluation.silhouette import silhouette_samples
-from .._metric.mixed_metric import MixedMetric, fitted_for, fitted_of, running_as
+from .._metric.mixed_metric import MixedMetric, fitted_for
 from .._typing import TableLike
 from .._utils import arguments
 from .._utils.drawing import colour_of, largest_clusters, short_text, titled_axes
@@ -62,13 +62,13 @@ def clusters(
     if arguments.one_of("kind", kind, ("map", "profile")) == "profile":
         top = None if top is None else arguments.whole("top", top)
         profiled = Profiled.of(X, labels, metric, outcomes)
-        with running_as(profiled.metric, "plot") as job:
+        with profiled.metric._running("plot") as job:
             return draw_profile(profiled, top, ax, job)
     if outcomes is not None:
         raise ValueError("the map does not show outcomes; pass kind='profile'")
     metric, rows = fitted_for(metric, X, MixedMetric())
-    with running_as(metric, "plot") as job:
-        return draw_map(fitted_of(metric), rows, labels, ax, job)
+    with metric._running("plot") as job:
+        return draw_map(metric._fitted, rows, labels, ax, job)
 
 
 def silhouette(

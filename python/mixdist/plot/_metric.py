@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from .._metric.mixed_metric import MixedMetric, fitted_of
+from .._metric.mixed_metric import MixedMetric
 from .._table.frames import as_frame
 from .._typing import TableLike
 from .._utils import arguments
@@ -141,7 +141,7 @@ def _both_values(
     metric: MixedMetric, X: TableLike, pair: list[int], labels: Iterable[Any]
 ) -> list[str]:
     """The two rows' cells in each of these columns, as the metric reads them."""
-    fitted = fitted_of(metric)
+    fitted = metric._fitted
     table = fitted.own_rows() if X is None else as_frame(X)
     rows = fitted.encode(table.take(np.array(pair) % len(table)))
     notes = {}
