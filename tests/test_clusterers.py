@@ -5,11 +5,11 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn.cluster
 import sklearn.metrics
 from mixdist import KAMILA, KPrototypes, MixedMetric, WeightedKMeans, make_mixed_blobs, wkmean
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import same_partition
-import sklearn.cluster
 
 LINE = {"x": [0.0, 1, 9, 10]}
 

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import mixdist
 import numpy as np
 import pandas as pd
 import polars
@@ -8,6 +9,7 @@ import pytest
 import sklearn
 from mixdist import KAMILA, KPrototypes, MixedImputer, MixedMetric, WeightedKMeans, make_mixed_blobs
 from numpy.testing import assert_array_equal
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
@@ -73,16 +75,13 @@ def test_the_clustering_checks(estimator, check):
         "check_set_output_transform_pandas",
         "check_global_output_transform_pandas",
         "check_set_output_transform_polars",
+        "check_global_set_output_transform_polars",
         "check_transformer_get_feature_names_out",
         "check_transformer_get_feature_names_out_pandas",
         "check_get_feature_names_out_error",
     ],
 )
 def test_the_output_checks(estimator, check):
-    if isinstance(estimator, MixedImputer) and "output_transform_" in check:
-        pytest.skip(
-            "these checks take the default output for an array, and the imputer's is a frame"
-        )
     getattr(checks, check)(type(estimator).__name__, estimator)
 
 
@@ -161,3 +160,12 @@ def test_no_extra_is_imported_until_it_is_needed():
         "set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+def test_the_graph_step_searches_and_follows_the_sparse_interface(blobs):
+    step = mixdist.KNeighborsTransformer(3).fit(blobs)
+    assert_array_equal(step.kneighbors()[1], step.metric_.index(blobs).kneighbors(None, 3)[1])
+    assert isinstance(step.transform(blobs), sparse.csr_matrix)
+    with sklearn.config_context(sparse_interface="sparray"):
+        graphs = step.transform(blobs), step.fit_transform(blobs), step.kneighbors_graph()
+    assert all(isinstance(graph, sparse.csr_array) for graph in graphs)

@@ -53,10 +53,7 @@ class Transformer(Estimator):
 
     def _container(self) -> str:
         own = self.__dict__.get("_sklearn_output_config", {}).get("transform")
-        loaded = sys.modules.get("sklearn")
-        return str(
-            own or ("default" if loaded is None else loaded.get_config()["transform_output"])
-        )
+        return str(own or sklearn_config("transform_output") or "default")
 
     def _contained(self, values: Array, index: pd.Index[Any], names: Any) -> Array | pd.DataFrame:
         """`names` is called for the column names, if a frame is wanted."""
@@ -91,3 +88,9 @@ def in_container(frame: Any, container: str) -> Any:
 
     named = frame.rename(columns=str) if isinstance(frame, pd.DataFrame) else frame
     return getattr(nw.from_native(named, eager_only=True), f"to_{container}")()
+
+
+def sklearn_config(name: str) -> Any:
+    """None unless the user has imported scikit-learn."""
+    loaded = sys.modules.get("sklearn")
+    return None if loaded is None else loaded.get_config()[name]

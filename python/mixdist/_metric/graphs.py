@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .._base import sklearn_config
 from .._typing import Floats, GraphMode, Integers
 from .._utils import arguments
 
@@ -23,10 +24,12 @@ def edges_of(distances: Floats, indices: Integers) -> Edges:
 
 
 def as_matrix(edges: Edges, n_columns: int) -> csr_matrix:
-    from scipy.sparse import csr_matrix
+    """Or an array, where scikit-learn's `sparse_interface` asks for those."""
+    from scipy.sparse import csr_array, csr_matrix
 
+    kind = csr_array if sklearn_config("sparse_interface") == "sparray" else csr_matrix
     offsets, distances, indices = edges
-    return csr_matrix((distances, indices, offsets), shape=(len(offsets) - 1, n_columns))
+    return kind((distances, indices, offsets), shape=(len(offsets) - 1, n_columns))
 
 
 def in_mode(graph: csr_matrix, mode: GraphMode) -> csr_matrix:

@@ -6,7 +6,6 @@ from typing import Any
 
 from .. import _core
 from .._metric.estimators import RowEstimator
-from .._metric.neighbor_index import NeighborIndex
 from .._metric.row_index import RowIndex
 from .._typing import Path, Progress, TableLike
 from .._utils import arguments, jobs
@@ -45,9 +44,6 @@ class NeighborEstimator(RowEstimator):
 
     def _running(self, title: str) -> AbstractContextManager[_core.Job]:
         return jobs.running(title, *self._threads_and_bar())
-
-    def _searched(self) -> NeighborIndex:
-        return NeighborIndex(self._index, *self._threads_and_bar())
 
     def _learn_rows(self, X: TableLike, y: Any = None) -> RowIndex:
         arguments.whole("n_neighbors", self.n_neighbors)

@@ -91,7 +91,8 @@ class MixedImputer(Transformer, NeighborEstimator):
         -------
         frame
             Of X's library, or of pandas for an array, with X's labels and dtypes. The fitted
-            columns come first, in their fitted order.
+            columns come first, in their fitted order. After `set_output`, columns that are
+            matched by position have the names of `get_feature_names_out`.
 
         Examples
         --------
@@ -157,8 +158,10 @@ class MixedImputer(Transformer, NeighborEstimator):
             if len(gaps) and not np.isnan(values).all():
                 result = filled(result, position, gaps, column.decode(values), column)
         result = self._in_fitted_order(result, frame.header)
-        if self._container() != "default" and not frame.header.labelled:
-            result.columns = self.get_feature_names_out()
+        is_set = self._container() != "default" or hasattr(self, "_sklearn_output_config")
+        by_position = not (frame.header.labelled and self._header.labelled)
+        if is_set and by_position and result.shape[1] == self.n_features_in_:
+            result = _renamed(result, self.get_feature_names_out().tolist())
         return in_container(result, self._container())
 
     def _in_fitted_order(self, table: Any, header: Header) -> Any:
@@ -195,3 +198,11 @@ class MixedImputer(Transformer, NeighborEstimator):
         ['age', 'plan']
         """
         return np.array(self._input_names(input_features), dtype=object)
+
+
+def _renamed(table: Any, names: list[str]) -> Any:
+    if isinstance(table, pd.DataFrame):
+        return table.set_axis(names, axis=1)
+    if library_of(table) == "pyarrow":
+        return table.rename_columns(names)
+    return table.rename(dict(zip(table.columns, names, strict=True)))

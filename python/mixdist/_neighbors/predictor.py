@@ -1,27 +1,21 @@
 """What the classifier and the regressor share."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from .. import _core
 from .._base import routing
 from .._io.saved import require_sound
-from .._metric.graphs import as_matrix, edges_of, in_mode
 from .._metric.mixed_metric import MixedMetric
 from .._table.frames import as_frame
-from .._typing import Array, Floats, GraphMode, Integers, Progress, TableLike
+from .._typing import Array, Floats, Progress, TableLike
 from .._utils import arguments
 from . import targets
-from .base import NeighborEstimator
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_matrix
+from .searching import SearchingEstimator
 
 
-class Predictor(NeighborEstimator):
+class Predictor(SearchingEstimator):
     set_score_request = routing.set_score_request
 
     # Of shape (outputs, rows), as the core takes them. They go wherever the fitted rows go.
@@ -96,65 +90,6 @@ class Predictor(NeighborEstimator):
             found: Floats = voters.poll(rows.cells, self._k, self._by_distance(), job)
         found[np.isnan(found[:, 0])] = found[index.blank(rows)] = self._prior
         return found
-
-    def kneighbors(
-        self, X: TableLike = None, n_neighbors: int | None = None, return_distance: bool = True
-    ) -> tuple[Floats, Integers] | Integers:
-        """Each query's nearest fitted rows, with ties by lower position.
-
-        Parameters
-        ----------
-        X : table, optional
-            By default the fitted rows, each without itself.
-        n_neighbors : int, optional
-            By default the estimator's.
-        return_distance : bool, default True
-
-        Returns
-        -------
-        distances, indices : ndarray of shape (queries, n_neighbors)
-            A place that no row can fill holds inf and `n_samples_fit_`, which `.iloc` refuses.
-
-        Examples
-        --------
-        >>> model = mixdist.KNeighborsRegressor(1).fit({"age": [20.0, 30.0, 60.0]}, [1, 2, 6])
-        >>> model.kneighbors({"age": 50}, return_distance=False)
-        array([[2]])
-        """
-        k = self._k if n_neighbors is None else n_neighbors
-        distances, indices = self._searched().kneighbors(X, k)
-        indices[indices < 0] = self.n_samples_fit_
-        return (
-            (distances, indices) if arguments.flag("return_distance", return_distance) else indices
-        )
-
-    def kneighbors_graph(
-        self,
-        X: TableLike = None,
-        n_neighbors: int | None = None,
-        mode: GraphMode = "connectivity",
-    ) -> csr_matrix:
-        """`kneighbors` as a sparse matrix.
-
-        Parameters
-        ----------
-        X, n_neighbors
-            As for `kneighbors`.
-        mode : {"connectivity", "distance"}
-            Whether the entries are ones or distances.
-
-        Returns
-        -------
-        scipy.sparse.csr_matrix of shape (queries, fitted rows)
-
-        Examples
-        --------
-        >>> model = mixdist.KNeighborsRegressor(1).fit({"age": [20.0, 30.0, 60.0]}, [1, 2, 6])
-        >>> model.kneighbors_graph({"age": 50}, mode="distance").toarray()
-        array([[0.  , 0.  , 0.25]])
-        """
-        found = self._searched().kneighbors(X, self._k if n_neighbors is None else n_neighbors)
-        return in_mode(as_matrix(edges_of(*found), self.n_samples_fit_), mode)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -10,14 +10,14 @@ from .._base import Transformer, saveable
 from .._metric.graphs import as_matrix, edges_of, in_mode
 from .._metric.mixed_metric import MixedMetric
 from .._typing import Array, Floats, GraphMode, Integers, Progress, TableLike
-from .base import NeighborEstimator
+from .searching import SearchingEstimator
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 
 @saveable
-class KNeighborsTransformer(Transformer, NeighborEstimator):
+class KNeighborsTransformer(Transformer, SearchingEstimator):
     """Turns rows into the sparse graph of their nearest fitted rows, for `metric="precomputed"`.
 
     Every row of the graph is full, as the next step needs it: places that no neighbour fills go
