@@ -11,7 +11,7 @@ from ._metric.mixed_metric import MixedMetric
 from ._metric.settings import Settings
 from ._schema import overrides
 from ._schema.schema import Rows
-from ._table.cells import Coded
+from ._table.cells import Factorized
 from ._table.frames import Frame, as_frame
 from ._table.joining import stacked
 from ._typing import Array, TableLike
@@ -150,7 +150,7 @@ def _marked(metric: MixedMetric, frame: Frame, cat_features: Any) -> Frame:
         elif (
             is_mask
             and declared[position].kind is None
-            and not (isinstance(column, Coded) and column.ordered)
+            and not (isinstance(column, Factorized) and column.ordered)
         ):
             kinds[label] = "numeric"
     metric.kinds = kinds

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._table.cells import CellError, Coded
+from .._table.cells import CellError, Factorized
 from .._table.frames import Frame
 from .._table.text.measurements import may_be_measurement
 from .._table.text.shapes import Shapes
@@ -28,7 +28,7 @@ def check_header(frame: Frame, columns: Sequence[Candidate]) -> None:
     texts = [
         column
         for column in columns
-        if isinstance(column.cells, Coded) and column.cells.levels and not column.declared.kind
+        if isinstance(column.cells, Factorized) and column.cells.levels and not column.declared.kind
     ]
     if (
         len(labels) == len(texts) == 1
@@ -48,7 +48,7 @@ def check_header(frame: Frame, columns: Sequence[Candidate]) -> None:
 
 
 def _first_text(column: Candidate) -> str:
-    return str(column.cells.coded().levels[0])
+    return str(column.cells.factorized().levels[0])
 
 
 def check_index(frame: Frame) -> None:
@@ -87,7 +87,7 @@ def total_row(frame: Frame, column: Column, cells: Floats) -> str:
     last = frame.take(np.array([len(frame) - 1]))
     for position in range(len(frame.header.labels)):
         cell = last.column(position)
-        text = next(iter(cell.levels if isinstance(cell, Coded) else cell), None)
+        text = next(iter(cell.levels if isinstance(cell, Factorized) else cell), None)
         if isinstance(text, str) and _TOTAL.search(str(keys_of([text])[0])):
             with frame.naming(position):
                 raise CellError(

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from .._table.cells import Cells, Coded, Times
+from .._table.cells import Cells, Factorized, Times
 from .._table.text.measurements import Notation, notation_for
 from .._table.text.spelling import Spelling
 from .._typing import Floats
@@ -79,7 +79,7 @@ class Candidate:
     # What the recognisers have found.
     notation: Notation | None = None
     tally: Tally | None = None
-    coded: Coded | None = None
+    coded: Factorized | None = None
     doubt: str = ""
     verdict: Verdict = Verdict("ignore", "declared")  # noqa: RUF009
 
@@ -107,7 +107,7 @@ def fit_column(candidate: Candidate, out: Floats) -> Column:
         reason += f", as text like {candidate.notation.pattern()}"
     about = candidate.label, candidate.position, reason
     if kind != "numeric":
-        coded, order = candidate.coded or cells.coded(), candidate.declared.order
+        coded, order = candidate.coded or cells.factorized(), candidate.declared.order
         spelling: Spelling = (
             "verbatim" if candidate.literal else "exact" if coded.categorical else "folded"
         )
@@ -116,7 +116,7 @@ def fit_column(candidate: Candidate, out: Floats) -> Column:
         )
         levels.fit(coded, candidate.counts, out)
         return levels
-    assert not isinstance(cells, Coded)
+    assert not isinstance(cells, Factorized)
     notation = candidate.notation or notation_for(cells.axis)
     column = (
         TimeColumn(*about, notation=notation, time_axis=cells.axis, zone=cells.zone)

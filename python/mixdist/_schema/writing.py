@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._table import arrow
-from .._table.converting import tidied
+from .._table.converting import normalize_levels
 from .._table.frames import Frame, library_of
 from .._typing import Array, Integers
 from .columns import Column
@@ -97,7 +97,7 @@ def _filled_arrow(target: Any, gaps: Integers, values: pd.Series[Any], column: C
 
     plain = arrow.decoded(pa.chunked_array([target]) if isinstance(target, pa.Array) else target)
     if arrow.is_dictionary(plain.type):
-        cells = tidied(arrow.dictionary_cells(plain))
+        cells = normalize_levels(arrow.dictionary_cells(plain))
         categories = pd.Categorical.from_codes(cells.codes, pd.Index(cells.levels), cells.ordered)
         whole = pa.array(_filled_pandas(pd.Series(categories), gaps, values, column))
         entries = whole.dictionary

@@ -6,8 +6,8 @@ import numpy as np
 
 from .. import _core
 from .._typing import Array
-from .cells import Coded, as_objects
-from .texts import Texts, coded
+from .cells import Factorized, as_objects
+from .texts import Texts, factorized
 
 TEXT = ("string", "large_string")
 _VIEWS = {"string_view": "large_string", "binary_view": "large_binary"}
@@ -56,7 +56,7 @@ def objects(array: Any) -> Array:
     return as_objects(array.to_pylist())
 
 
-def dictionary_cells(column: Any) -> Coded:
+def dictionary_cells(column: Any) -> Factorized:
     """A dictionary may differ by chunk, and may hold a null or a value twice."""
     chunks = column.chunks
     entries = [objects(chunk.dictionary) for chunk in chunks]
@@ -66,7 +66,7 @@ def dictionary_cells(column: Any) -> Coded:
         indices = chunk.indices.cast("int64").fill_null(-1).to_numpy()
         codes.append(np.append(numbers[start : start + len(own)], np.int32(-1))[indices])
         start += len(own)
-    return Coded(np.concatenate(codes), levels, categorical=True, ordered=column.type.ordered)
+    return Factorized(np.concatenate(codes), levels, categorical=True, ordered=column.type.ordered)
 
 
 def _texts(chunk: Any) -> Texts:
@@ -79,8 +79,8 @@ def _texts(chunk: Any) -> Texts:
     return Texts(edges[:-1], edges[1:], np.frombuffer(content or b"", np.uint8))
 
 
-def text_cells(column: Any) -> Coded:
-    cells = coded([*map(_texts, filter(len, column.chunks))])
+def text_cells(column: Any) -> Factorized:
+    cells = factorized([*map(_texts, filter(len, column.chunks))])
     if column.null_count:
         cells.codes[np.asarray(column.is_null())] = -1
         cells = cells.used()

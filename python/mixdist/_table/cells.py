@@ -110,14 +110,14 @@ class Numbers:
             result[self.masked] = np.nan
         return result
 
-    def coded(self) -> Coded:
+    def factorized(self) -> Factorized:
         low, high = self.ends if self.whole else (0, _NARROW)
         if high - low >= _NARROW:
             return _coded(self.values, self.gaps(), lambda distinct: distinct.tolist())
         codes = (self.values - self.values.dtype.type(low)).view(np.int64)
         if self.masked is not None:
             codes[self.masked] = -1
-        cells = Coded(codes, list(range(int(low), int(high) + 1)))
+        cells = Factorized(codes, list(range(int(low), int(high) + 1)))
         return cells if high - low < 2 and self.masked is None and len(self) else cells.used()
 
 
@@ -162,7 +162,7 @@ class Times:
         result[gaps] = np.nan
         return result
 
-    def coded(self) -> Coded:
+    def factorized(self) -> Factorized:
         def boxed(ticks: Array) -> list[Any]:
             return list(time_index(ticks.view(self.values.dtype), self.zone))
 
@@ -177,11 +177,11 @@ def time_index(values: Array, zone: datetime.tzinfo | None) -> pd.Index[Any]:
 
 
 @dataclass(frozen=True)
-class Coded:
+class Factorized:
     """Positions in a list of levels, with -1 for a gap."""
 
     codes: Array
-    levels: list[Any]
+    levels: Sequence[Any]
     # The container calls the column categorical, or gives its levels an order.
     categorical: bool = False
     ordered: bool = False
@@ -192,49 +192,76 @@ class Coded:
     def gaps(self) -> Mask:
         return self.codes < 0
 
-    def take(self, rows: Array) -> Coded:
+    def take(self, rows: Array) -> Factorized:
         taken = replace(self, codes=self.codes[rows])
         return taken if self.categorical else taken.used()
 
-    def coded(self) -> Coded:
+    def factorized(self) -> Factorized:
         return self
 
-    def used(self) -> Coded:
+    def used(self) -> Factorized:
         """Without the levels that no cell holds."""
         present = np.zeros(len(self.levels) + 1, dtype=bool)
         present[self.codes] = True
         return self.keeping(present[:-1])
 
-    def keeping(self, kept: Mask) -> Coded:
+    def keeping(self, kept: Mask) -> Factorized:
         """With the cells of the other levels as gaps."""
         if kept.all():
             return self
         renumbered = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
         levels = list(compress(self.levels, kept.tolist()))
-        return Coded(renumbered[self.codes], levels, self.categorical, self.ordered)
+        return Factorized(renumbered[self.codes], levels, self.categorical, self.ordered)
 
     def rows_by_level(self, counts: Floats | None = None) -> Floats:
         """`counts` says how many rows each cell stands for, if not one."""
         shifted = np.add(self.codes, 1, dtype=np.intp)
         return np.bincount(shifted, counts, len(self.levels) + 1)[1:].astype(np.float64)
 
+    def objects(self) -> Sequence[Any]:
+        """The levels that are not text."""
+        return [level for level in self.levels if not isinstance(level, str)]
+
+    def expand[Form: (Numbers, Times)](self, by_level: Form) -> Form:
+        """One value for each cell, from one for each level."""
+        return take_with_missing(by_level, self.codes)
+
     def error(self, code: int, problem: str) -> CellError:
         """About the first cell that holds a level."""
         return CellError(int(np.argmax(self.codes == code)), self.levels[code], problem)
 
 
-type Cells = Numbers | Times | Coded
+type Cells = Numbers | Times | Factorized
 
 
-def _coded(values: Array, gaps: Mask, boxed: Any) -> Coded:
+def _coded(values: Array, gaps: Mask, boxed: Any) -> Factorized:
     if not gaps.any():
         codes, distinct = pd.factorize(values)
-        return Coded(codes, boxed(distinct))
+        return Factorized(codes, boxed(distinct))
     codes = np.full(len(values), -1)
     codes[~gaps], distinct = pd.factorize(values[~gaps])
-    return Coded(codes, boxed(distinct))
+    return Factorized(codes, boxed(distinct))
 
 
 def as_objects(values: Sequence[Any]) -> Array:
     """A flat array, even if the values are sequences themselves."""
     return np.fromiter(values, dtype=object, count=len(values))
+
+
+def take_with_missing[Form: (Numbers, Times, Factorized)](cells: Form, positions: Array) -> Form:
+    """The cells at `positions`, with a gap for -1."""
+    if isinstance(cells, Factorized):
+        return replace(cells, codes=np.append(cells.codes, -1)[positions])
+    if isinstance(cells, Numbers) and cells.whole:
+        complete = cells.masked is None and positions.min(initial=0) >= 0
+        gaps = None if complete else np.append(cells.gaps(), True)[positions]
+        return with_gaps(np.append(cells.values, np.zeros(1, cells.values.dtype))[positions], gaps)
+    gap = np.array(["nan" if isinstance(cells, Numbers) else "NaT"], dtype=cells.values.dtype)
+    return replace(cells, values=np.append(cells.values, gap)[positions])
+
+
+def with_gaps(whole: Array, gaps: Array | None = None) -> Numbers:
+    """Integers of any width."""
+    unsigned = whole.dtype.kind == "u" and whole.itemsize == 8
+    values = whole.astype(np.uint64 if unsigned else np.int64, copy=False)
+    return Numbers(values, gaps if gaps is not None and gaps.any() else None)

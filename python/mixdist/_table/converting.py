@@ -11,20 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._typing import Array
-from .cells import AXES, Cells, Coded, Numbers, Times
+from .cells import AXES, Cells, Factorized, Numbers, Times, take_with_missing
 
 _NUMBER = re.compile(
     r"\s*[+-]?(?:([0-9]{1,20})|(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)\s*"
 )
 ISO_DATE = re.compile(r"\s*\d{4}-\d\d-\d\d(?:[T ].*)?\s*")
-
-
-def with_gaps(whole: Array, gaps: Array | None = None) -> Numbers:
-    """Integers of any width."""
-    unsigned = whole.dtype.kind == "u" and whole.itemsize == 8
-    values = whole.astype(np.uint64 if unsigned else np.int64, copy=False)
-    return Numbers(values, gaps if gaps is not None and gaps.any() else None)
 
 
 def plain(value: Any) -> Any:
@@ -62,7 +54,7 @@ def _unless_nat(value: Any) -> Any:
     return None if value is pd.NaT else value
 
 
-def tidied(cells: Coded) -> Coded:
+def normalize_levels(cells: Factorized) -> Factorized:
     """With plain levels, and blank or missing ones as gaps."""
     if set(map(type, cells.levels)) == {str} and all(map(str.strip, cells.levels)):
         return cells
@@ -74,7 +66,7 @@ def tidied(cells: Coded) -> Coded:
     return replace(cells, levels=levels).keeping(kept)
 
 
-def typed(cells: Coded) -> Cells:
+def typed(cells: Factorized) -> Cells:
     """Objects that are all numbers, or all times, as such."""
     types = set(map(type, cells.levels))
     if types and types <= {int, float}:
@@ -98,13 +90,13 @@ def parse_number(level: Any) -> int | float | None:
     return int(level) if match[1] else float(level)
 
 
-def as_numbers(cells: Coded) -> Numbers:
+def as_numbers(cells: Factorized) -> Numbers:
     cells = cells.used() if cells.categorical else cells
     numbers = [parse_number(level) for level in cells.levels]
     for code, number in enumerate(numbers):
         if number is None or (isinstance(number, int) and number.bit_length() > 1023):
             raise cells.error(code, "is not a number")
-    return spread(exact_numbers(numbers), cells.codes)
+    return take_with_missing(exact_numbers(numbers), cells.codes)
 
 
 def exact_numbers(numbers: list[Any]) -> Numbers:
@@ -124,7 +116,7 @@ def parse_time(level: Any) -> Any:
     return level
 
 
-def as_times(cells: Coded) -> Times:
+def as_times(cells: Factorized) -> Times:
     """Text counts if it is an ISO 8601 date, the one form that cannot be misread."""
     cells = cells.used() if cells.categorical else cells
     times: list[Any] = []
@@ -136,22 +128,10 @@ def as_times(cells: Coded) -> Times:
             raise cells.error(code, f"cannot be compared with {times[0]!r} in the same column")
         times.append(time)
     if times and isinstance(times[0], pd.Timedelta):
-        return spread(Times(pd.to_timedelta(times).to_numpy()), cells.codes)
+        return take_with_missing(Times(pd.to_timedelta(times).to_numpy()), cells.codes)
     instants = pd.to_datetime(times, utc=True).tz_convert(None).to_numpy()
-    return spread(Times(instants, times[0].tzinfo if times else None), cells.codes)
+    return take_with_missing(Times(instants, times[0].tzinfo if times else None), cells.codes)
 
 
 def time_axis(time: pd.Timestamp | pd.Timedelta) -> str:
     return AXES[0 if isinstance(time, pd.Timedelta) else 1 if time.tzinfo is None else 2]
-
-
-def spread[Form: (Numbers, Times, Coded)](cells: Form, positions: Array) -> Form:
-    """The cells at `positions`, with a gap for -1."""
-    if isinstance(cells, Coded):
-        return replace(cells, codes=np.append(cells.codes, -1)[positions])
-    if isinstance(cells, Numbers) and cells.whole:
-        complete = cells.masked is None and positions.min(initial=0) >= 0
-        gaps = None if complete else np.append(cells.gaps(), True)[positions]
-        return with_gaps(np.append(cells.values, np.zeros(1, cells.values.dtype))[positions], gaps)
-    gap = np.array(["nan" if isinstance(cells, Numbers) else "NaT"], dtype=cells.values.dtype)
-    return replace(cells, values=np.append(cells.values, gap)[positions])

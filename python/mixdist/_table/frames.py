@@ -15,7 +15,7 @@ import pandas as pd
 from .. import _core
 from .._typing import Array
 from .._utils.messages import brief, listing
-from .cells import CellError, Cells, Coded, Numbers, Times, as_objects
+from .cells import CellError, Cells, Factorized, Numbers, Times, as_objects
 from .reading import read, read_unmerged, take, unwrapped
 
 _COLUMN_TYPES = (
@@ -100,7 +100,7 @@ class Frame:
     def cells(self, position: int, unmerged: bool = False) -> Cells:
         """For `unmerged`, see `read_unmerged`."""
         column = self.column(position)
-        if isinstance(column, (Numbers, Times, Coded)):
+        if isinstance(column, (Numbers, Times, Factorized)):
             return column
         return read_unmerged(column) if unmerged else read(column)
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from .cells import Cells, Coded, Numbers
-from .converting import typed, with_gaps
+from .cells import Cells, Factorized, Numbers, with_gaps
+from .converting import typed
 from .frames import Frame
 
 
 def concatenate(parts: Sequence[Cells]) -> Cells:
     """The cells of several tables' columns as those of one."""
-    arrays = [part for part in parts if not isinstance(part, Coded)]
+    arrays = [part for part in parts if not isinstance(part, Factorized)]
     forms = {(part.values.dtype, getattr(part, "zone", None) is None) for part in arrays}
     if len(arrays) == len(parts) and len(forms) == 1:
         joined = replace(arrays[0], values=np.concatenate([part.values for part in arrays]))
@@ -23,14 +23,14 @@ def concatenate(parts: Sequence[Cells]) -> Cells:
     numbers = [part for part in parts if isinstance(part, Numbers)]
     if len(numbers) == len(parts) and not all(part.whole for part in numbers):
         return Numbers(np.concatenate([part.floats() for part in numbers]))
-    coded = [part.coded() for part in parts]
-    ordered = [part.levels for part in coded if part.ordered]
+    coded = [part.factorized() for part in parts]
+    ordered = [list(part.levels) for part in coded if part.ordered]
     numbering = {level: code for code, level in enumerate(_merged_order(ordered))}
     for part in coded:
         for level in part.levels:
             numbering.setdefault(level, len(numbering))
     codes = [np.array([*map(numbering.__getitem__, part.levels), -1])[part.codes] for part in coded]
-    cells = Coded(
+    cells = Factorized(
         np.concatenate(codes),
         list(numbering),
         categorical=any(part.categorical for part in coded),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,18 @@ from pandas.api.types import infer_dtype
 from .. import _core
 from .._typing import Array
 from . import arrow
-from .cells import CellError, Cells, Coded, Numbers, Times, as_objects
-from .converting import spread, tidied, typed, with_gaps
-from .texts import Texts
+from .cells import (
+    CellError,
+    Cells,
+    Factorized,
+    Numbers,
+    Times,
+    as_objects,
+    take_with_missing,
+    with_gaps,
+)
+from .converting import normalize_levels, typed
+from .texts import Texts, Unmerged
 
 # Rows from which text may stay unmerged, and the first ones, which decide it.
 _LONG, _START = 20_000, 2048
@@ -30,24 +39,15 @@ def read(column: Any) -> Cells:
 
 
 def read_unmerged(column: Any) -> Cells:
-    """Like `read`, but long text that hardly repeats has one level for each cell, in a `Texts`.
+    """Like `read`, but long text that hardly repeats has one level for each cell: it is `Unmerged`.
 
     Such text is nearly always parsed or left out, and then its levels are never needed.
     """
     if len(column) >= _LONG and _may_be_text(column) and _hardly_repeats(column):
         texts = _texts_of(column)
         if texts is not None:
-            return Coded(np.arange(len(texts)), cast("list[Any]", texts))
+            return Unmerged(np.arange(len(texts)), texts)
     return read(column)
-
-
-def is_unmerged(cells: Coded) -> bool:
-    return isinstance(cast(Any, cells.levels), Texts)
-
-
-def merged(cells: Coded) -> Coded:
-    """What `read` gives in place of the result of `read_unmerged`."""
-    return tidied(cast(Texts, cells.levels).coded()) if is_unmerged(cells) else cells
 
 
 def _may_be_text(column: Any) -> bool:
@@ -64,7 +64,7 @@ def _hardly_repeats(column: Any) -> bool:
     if len({str(column[row]) for row in range(6)}) < 5:
         return False
     start = read(column[:_START])
-    return isinstance(start, Coded) and len(start.levels) > 0.8 * _START
+    return isinstance(start, Factorized) and len(start.levels) > 0.8 * _START
 
 
 def _texts_of(column: Any) -> Texts | None:
@@ -83,7 +83,7 @@ def _read_numpy(values: Array) -> Cells:
     if isinstance(values, np.ma.MaskedArray):
         kept = ~np.ma.getmaskarray(values)
         cells: Any = _read_numpy(values.compressed())
-        unmasked: Cells = spread(cells, np.where(kept, np.cumsum(kept) - 1, -1))
+        unmasked: Cells = take_with_missing(cells, np.where(kept, np.cumsum(kept) - 1, -1))
         return unmasked
     kind = values.dtype.kind
     if kind == "f":
@@ -91,7 +91,7 @@ def _read_numpy(values: Array) -> Cells:
     if kind in "iu":
         return with_gaps(values)
     if kind == "b":
-        return Coded(values.astype(np.int8), [False, True]).used()
+        return Factorized(values.astype(np.int8), [False, True]).used()
     if kind in "mM":
         unit, count = np.datetime_data(values.dtype)
         # Coarser units, such as days, become seconds.
@@ -118,7 +118,7 @@ def _read_objects(values: Array) -> Cells:
             "is not a single value: a cell as an argument must be a string, a number or a date"
         )
         raise _UnhashableCell(row, values[row], problem) from None
-    cells = typed(tidied(Coded(codes, levels)))
+    cells = typed(normalize_levels(Factorized(codes, levels)))
     if (
         isinstance(cells, Numbers)
         and cells.whole
@@ -136,11 +136,11 @@ class _UnhashableCell(CellError, TypeError):
 def _read_pandas(values: Any) -> Cells:
     dtype = values.dtype
     if isinstance(dtype, pd.CategoricalDtype):
-        cells = Coded(values.codes, [], categorical=True, ordered=bool(dtype.ordered))
+        cells = Factorized(values.codes, [], categorical=True, ordered=bool(dtype.ordered))
         if cells.ordered or len(dtype.categories) <= len(values):
-            return tidied(replace(cells, levels=dtype.categories.tolist()))
+            return normalize_levels(replace(cells, levels=dtype.categories.tolist()))
         used, codes = np.unique(np.append(values.codes, np.int64(-1)), return_inverse=True)
-        return tidied(
+        return normalize_levels(
             replace(cells, codes=codes[:-1] - 1, levels=dtype.categories.take(used[1:]).tolist())
         )
     if isinstance(dtype, pd.ArrowDtype):
@@ -157,16 +157,16 @@ def _read_pandas(values: Any) -> Cells:
     if dtype.kind == "f":
         return Numbers(values.to_numpy(dtype=np.float64, na_value=np.nan))
     if getattr(dtype, "storage", "") == "pyarrow" and len(values) > 64:
-        return tidied(arrow.text_cells(values.__arrow_array__()))
+        return normalize_levels(arrow.text_cells(values.__arrow_array__()))
     return _read_numpy(np.asarray(values))
 
 
 def _read_arrow(column: Any) -> Cells:
     column = arrow.decoded(column)
     if arrow.is_dictionary(column.type):
-        return tidied(arrow.dictionary_cells(column))
+        return normalize_levels(arrow.dictionary_cells(column))
     if str(column.type) in arrow.TEXT:
-        return tidied(arrow.text_cells(column))
+        return normalize_levels(arrow.text_cells(column))
     if str(column.type).startswith(("int", "uint")):
         return with_gaps(column.fill_null(0).to_numpy(), np.asarray(column.is_null()))
     return read(unwrapped(column.to_pandas(date_as_object=False)))
@@ -200,4 +200,6 @@ def _read_narwhals(series: Any) -> Cells:
     levels = list(dtype.categories) if dtype == nw.Enum else series.drop_nulls().unique().to_list()
     numbered = series.cast(nw.Enum(levels)).to_native().to_physical()
     codes = nw.from_native(numbered, series_only=True).cast(nw.Int32).fill_null(-1).to_numpy()
-    return tidied(Coded(codes, levels, categorical=dtype != nw.String, ordered=dtype == nw.Enum))
+    return normalize_levels(
+        Factorized(codes, levels, categorical=dtype != nw.String, ordered=dtype == nw.Enum)
+    )

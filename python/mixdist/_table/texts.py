@@ -8,13 +8,14 @@ import numpy as np
 
 from .. import _core
 from .._typing import Array, Floats, Integers
-from .cells import Coded
+from .cells import Factorized, Numbers, Times
+from .converting import normalize_levels
 
 type Buffers = tuple[Integers, Integers, Array]
 
 
 @dataclass(frozen=True)
-class Texts:
+class Texts(Sequence[str]):
     """Text i is the UTF-8 in `content[starts[i]:ends[i]]`."""
 
     starts: Integers
@@ -37,15 +38,15 @@ class Texts:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def __getitem__(self, position: int) -> str:
+    def __getitem__(self, position: Any) -> Any:
         text: bytes = self.content[self.starts[position] : self.ends[position]].tobytes()
         return text.decode(errors="replace")
 
     def take(self, positions: Array) -> Texts:
         return Texts(self.starts[positions], self.ends[positions], self.content)
 
-    def coded(self) -> Coded:
-        return coded([self])
+    def factorized(self) -> Factorized:
+        return factorized([self])
 
     def count_distinct(self) -> int:
         """Of those that are not empty."""
@@ -59,8 +60,27 @@ class Texts:
         return _core.parse_decimals(self.buffers, ord(mark), _job())
 
 
-def coded(parts: Sequence[Texts]) -> Coded:
-    return Coded(*_core.factorize_text([part.buffers for part in parts], _job()))
+@dataclass(frozen=True)
+class Unmerged(Factorized):
+    """Text with one level for each cell, so that levels may repeat, and a gap is an empty one."""
+
+    levels: Texts
+
+    def factorized(self) -> Factorized:
+        return normalize_levels(self.levels.factorized())
+
+    def rows_by_level(self, counts: Floats | None = None) -> Floats:
+        return np.ones(len(self))
+
+    def objects(self) -> Sequence[Any]:
+        return ()
+
+    def expand[Form: (Numbers, Times)](self, by_level: Form) -> Form:
+        return by_level
+
+
+def factorized(parts: Sequence[Texts]) -> Factorized:
+    return Factorized(*_core.factorize_text([part.buffers for part in parts], _job()))
 
 
 def _job() -> _core.Job:

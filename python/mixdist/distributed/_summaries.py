@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .._schema.verdicts import Candidate
-from .._table.cells import Cells, Coded, Numbers, Times
+from .._table.cells import Cells, Factorized, Numbers, Times
 from .._table.frames import Frame, Header, as_frame
 from .._table.joining import concatenate
 from .._table.text.measurements import Notation, measure
@@ -122,16 +122,18 @@ def _summarize(
     for position, (_, exact, notation) in zip(positions, wanted, strict=True):
         with frame.naming(position):
             cells = frame.cells(position)
-            if notation is not None and isinstance(cells, Coded):
+            if notation is not None and isinstance(cells, Factorized):
                 cells = cells.used()
                 cells = measure(cells.levels, notation).in_place_of(cells)
             summaries.append(
-                _of_levels(cells, exact) if isinstance(cells, Coded) else _of_values(cells, exact)
+                _of_levels(cells, exact)
+                if isinstance(cells, Factorized)
+                else _of_values(cells, exact)
             )
     return len(frame), summaries
 
 
-def _of_levels(cells: Coded, exact: bool) -> _Summary:
+def _of_levels(cells: Factorized, exact: bool) -> _Summary:
     rows, gaps = cells.rows_by_level(), np.count_nonzero(cells.gaps())
     codes = np.flatnonzero(rows)
     n_distinct, counts = len(codes), rows[codes]
@@ -144,7 +146,7 @@ def _of_levels(cells: Coded, exact: bool) -> _Summary:
     return _Summary(shown.used() if is_sample else shown, counts, n_distinct, is_sample)
 
 
-def _sample_of_levels(levels: list[Any], rows: Floats) -> tuple[Array, Floats]:
+def _sample_of_levels(levels: Sequence[Any], rows: Floats) -> tuple[Array, Floats]:
     """Enough to tell what they are: the commonest, one of each shape, and a random few."""
     shapes = np.unique(Shapes(levels).codes, return_index=True)[1][: _BUCKETS // 4]
     # Of plain whole numbers, these are the least and the greatest.

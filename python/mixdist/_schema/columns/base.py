@@ -10,7 +10,7 @@ from typing import Any, ClassVar, cast
 import numpy as np
 import pandas as pd
 
-from ..._table.cells import Cells, Coded
+from ..._table.cells import Cells, Factorized
 from ..._table.text.measurements import Notation
 from ..._table.text.spelling import keys_of
 from ..._typing import Floats, Mask
@@ -99,7 +99,7 @@ class Column:
 
     def gaps(self, cells: Cells) -> Mask:
         """Which cells are gaps, or text that stands for one."""
-        if not isinstance(cells, Coded):
+        if not isinstance(cells, Factorized):
             return cells.gaps()
         marked = [
             key in self.gap_markers and level not in self.levels

@@ -13,7 +13,7 @@ from typing import Any, ClassVar, get_args
 import numpy as np
 import pandas as pd
 
-from ..._table.cells import Cells, Coded, as_objects
+from ..._table.cells import Cells, Factorized, as_objects
 from ..._table.converting import parse_number
 from ..._table.text.numbers import NumberNotation
 from ..._table.text.shapes import Shapes
@@ -34,14 +34,14 @@ class LevelColumn(Column):
     levels: list[Any] = field(default_factory=list)
     spelling: Spelling = "verbatim"
 
-    def _levels_of(self, cells: Coded, counts: Floats | None) -> list[Any]:
+    def _levels_of(self, cells: Factorized, counts: Floats | None) -> list[Any]:
         raise NotImplementedError
 
-    def _new_code(self, cells: Coded, number: int, key: Hashable, unseen: NewLevels) -> float:
+    def _new_code(self, cells: Factorized, number: int, key: Hashable, unseen: NewLevels) -> float:
         """For the level at `number`, which is none of the column's."""
         raise NotImplementedError
 
-    def fit(self, cells: Coded, counts: Floats | None, out: Floats) -> None:
+    def fit(self, cells: Factorized, counts: Floats | None, out: Floats) -> None:
         """Finds the levels, unless they were stated, and encodes the cells into `out`."""
         if self.levels:
             self.spelling = _loosest_that_keeps(self.levels, self.spelling)
@@ -67,7 +67,7 @@ class LevelColumn(Column):
         return dict(zip(keys_of(self.levels, self.spelling), range(len(self.levels)), strict=True))
 
     def encode(self, cells: Cells, out: Floats, unseen: NewLevels) -> None:
-        coded = cells.coded()
+        coded = cells.factorized()
         codes: list[float] = list(map(self._codes.get, coded.levels, repeat(-1)))
         if -1 in codes:
             held = coded.rows_by_level() if coded.categorical else np.ones(len(codes))
@@ -79,16 +79,17 @@ class LevelColumn(Column):
         np.take(np.array([*codes, np.nan]), coded.codes, out=out, mode="wrap")
 
     def _codes_of_unknown(
-        self, cells: Coded, numbers: list[int], unseen: NewLevels
+        self, cells: Factorized, numbers: list[int], unseen: NewLevels
     ) -> Iterator[float]:
         """They may be other spellings of the column's levels, gap markers, or new."""
         given = [cells.levels[number] for number in numbers]
         meant, markers = self._meant(given), self.gap_markers
-        cells = replace(cells, levels=list(cells.levels))
+        levels = list(cells.levels)
+        cells = replace(cells, levels=levels)
         for number, level, key, folded in zip(
             numbers, meant, keys_of(meant, self.spelling), keys_of(given), strict=True
         ):
-            cells.levels[number] = level
+            levels[number] = level
             code: float | None = self._codes.get(level, self._codes_by_key.get(key))
             if code is None:
                 code = math.nan if folded in markers else self._new_code(cells, number, key, unseen)
@@ -100,7 +101,7 @@ class LevelColumn(Column):
             return [float(level) if isinstance(level, Decimal) else level for level in levels]
         if self.notation is None or not any(isinstance(level, str) for level in levels):
             return levels
-        found = self.notation.parse(Shapes(levels)).coded()
+        found = self.notation.parse(Shapes(levels)).factorized()
         codes = found.codes.tolist()
         return [
             found.levels[code] if code >= 0 else level
@@ -163,7 +164,7 @@ def _loosest_that_keeps(levels: list[Any], spelling: Spelling) -> Spelling:
 class NominalColumn(LevelColumn):
     kind = "nominal"
 
-    def _levels_of(self, cells: Coded, counts: Floats | None) -> list[Any]:
+    def _levels_of(self, cells: Factorized, counts: Floats | None) -> list[Any]:
         levels = (cells.used() if cells.categorical else cells).levels
         if self.spelling != "folded" or not any(isinstance(level, str) for level in levels):
             return _sorted(levels)
@@ -185,7 +186,7 @@ class NominalColumn(LevelColumn):
     def _by_look(self) -> dict[str, Any]:
         return dict(zip(map(_look, self.levels), self.levels, strict=True))
 
-    def _new_code(self, cells: Coded, number: int, key: Hashable, unseen: NewLevels) -> float:
+    def _new_code(self, cells: Factorized, number: int, key: Hashable, unseen: NewLevels) -> float:
         level, found = cells.levels[number], unseen.find(key)
         # Folded text has no look-alikes left.
         is_folded = self.spelling == "folded" and isinstance(level, str)
@@ -218,10 +219,10 @@ def _look(level: Any) -> str:
 class AsymmetricColumn(LevelColumn):
     kind = "asymmetric"
 
-    def _levels_of(self, cells: Coded, counts: Floats | None) -> list[Any]:
+    def _levels_of(self, cells: Factorized, counts: Floats | None) -> list[Any]:
         return [False, True]
 
-    def _new_code(self, cells: Coded, number: int, key: Hashable, unseen: NewLevels) -> float:
+    def _new_code(self, cells: Factorized, number: int, key: Hashable, unseen: NewLevels) -> float:
         raise cells.error(number, "is neither presence (True or 1) nor absence (False or 0)")
 
 
@@ -230,9 +231,9 @@ class OrdinalColumn(LevelColumn):
     kind = "ordinal"
     ordered = True
 
-    def _levels_of(self, cells: Coded, counts: Floats | None) -> list[Any]:
+    def _levels_of(self, cells: Factorized, counts: Floats | None) -> list[Any]:
         if cells.ordered:
-            return cells.levels
+            return list(cells.levels)
         levels = cells.used().levels
         if any(isinstance(level, (str, bytes)) for level in levels):
             raise ValueError(
@@ -250,7 +251,7 @@ class OrdinalColumn(LevelColumn):
                 f"it is declared ordinal, but its levels {listing(levels)} have no common order"
             ) from None
 
-    def _new_code(self, cells: Coded, number: int, key: Hashable, unseen: NewLevels) -> float:
+    def _new_code(self, cells: Factorized, number: int, key: Hashable, unseen: NewLevels) -> float:
         position = self._interpolate(parse_number(cells.levels[number]))
         if position is None:
             raise cells.error(number, f"is not among the ordinal levels {listing(self.levels, 12)}")

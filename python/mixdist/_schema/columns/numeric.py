@@ -13,7 +13,16 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from ..._table.cells import AXES, CellError, Cells, Coded, Numbers, Times, as_objects, time_index
+from ..._table.cells import (
+    AXES,
+    CellError,
+    Cells,
+    Factorized,
+    Numbers,
+    Times,
+    as_objects,
+    time_index,
+)
 from ..._table.converting import as_numbers, as_times
 from ..._table.reading import read
 from ..._table.text.measurements import measure, notation_for
@@ -49,7 +58,7 @@ class NumericColumn(Column):
     def gap_markers(self) -> frozenset[str]:
         return frozenset() if self.notation is None else GAPS_AMONG_MEASUREMENTS
 
-    def _parsed(self, cells: Coded) -> Numbers | Times:
+    def _parsed(self, cells: Factorized) -> Numbers | Times:
         if self.notation is None:
             return as_numbers(cells) if self.axis == Numbers.axis else as_times(cells)
         cells = cells.used() if cells.categorical else cells
@@ -92,7 +101,7 @@ class NumericColumn(Column):
 
     def offsets(self, cells: Cells) -> Floats:
         """The cells, counted from the origin."""
-        if isinstance(cells, Coded):
+        if isinstance(cells, Factorized):
             cells = self._parsed(cells)
         if cells.axis != self.axis and not cells.gaps().all():
             raise ValueError(f"it holds {cells.axis}, but {self.axis} are expected")

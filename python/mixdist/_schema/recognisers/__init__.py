@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from ..._table.cells import Coded, Numbers, Times
+from ..._table.cells import Factorized, Numbers, Times
 from ..verdicts import Candidate, Verdict
 from .identifiers import integer_identifier, long_text, postal_code, saved_index, text_identifier
 from .integers import few_integers, share_scales
@@ -21,7 +21,7 @@ def declared(column: Candidate) -> Verdict | None:
 
 def categories(column: Candidate) -> Verdict | None:
     cells = column.cells
-    if not isinstance(cells, Coded) or not cells.categorical:
+    if not isinstance(cells, Factorized) or not cells.categorical:
         return None
     if cells.ordered and not cells.gaps().all():
         return Verdict("ordinal", "ordered categories")
@@ -35,7 +35,7 @@ def empty(column: Candidate) -> Verdict | None:
         isinstance(cells, Numbers) and cells.masked is None and not math.isnan(cells.values[0])
     )
     is_empty = (
-        not cells.levels if isinstance(cells, Coded) else not has_first and cells.gaps().all()
+        not cells.levels if isinstance(cells, Factorized) else not has_first and cells.gaps().all()
     )
     return Verdict("nominal", "empty") if is_empty else None
 
@@ -53,7 +53,7 @@ def numbers(column: Candidate) -> Verdict | None:
 
 
 def levels(column: Candidate) -> Verdict:
-    first = column.cells.coded().levels[0]
+    first = column.cells.factorized().levels[0]
     return Verdict("nominal", "flags" if isinstance(first, bool) else "labels", column.doubt)
 
 

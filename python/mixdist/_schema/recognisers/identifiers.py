@@ -3,14 +3,12 @@
 import functools
 import re
 from collections.abc import Hashable, Sequence
-from typing import cast
 
 import numpy as np
 
-from ..._table.cells import Coded, Numbers
-from ..._table.reading import is_unmerged, merged
+from ..._table.cells import Factorized, Numbers
 from ..._table.text.spelling import GAPS, keys_of
-from ..._table.texts import Texts
+from ..._table.texts import Unmerged
 from ..verdicts import Candidate, Verdict
 
 _LEAST_ROWS = 50
@@ -152,18 +150,18 @@ def _all_distinct(column: Candidate, cells: Numbers) -> bool:
 def long_text(column: Candidate) -> Verdict | None:
     """Spares the plainest identifiers their levels. Other unmerged text now gets them."""
     cells = column.cells
-    if not isinstance(cells, Coded) or not is_unmerged(cells):
+    if not isinstance(cells, Unmerged):
         return None
     is_spare = not (column.needed or _says_postal(column.label))
-    if is_spare and cast(Texts, cells.levels).count_distinct() > _DISTINCT_SHARE * len(cells):
+    if is_spare and cells.levels.count_distinct() > _DISTINCT_SHARE * len(cells):
         return _DISTINCT_TEXT
-    column.cells = merged(cells)
+    column.cells = cells.factorized()
     return None
 
 
 def text_identifier(column: Candidate) -> Verdict | None:
     cells = column.cells
-    if not isinstance(cells, Coded) or column.literal or len(cells.levels) < _LEAST_ROWS * 0.9:
+    if not isinstance(cells, Factorized) or column.literal or len(cells.levels) < _LEAST_ROWS * 0.9:
         return None
     has_few = column.source is None and len(cells.levels) < _DISTINCT_SHARE * column.filled
     if has_few and GAPS.isdisjoint(keys_of(cells.levels)):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import pandas as pd
@@ -36,10 +37,10 @@ def few_integers(column: Candidate) -> Verdict | None:
         return None
     if not (cells.whole or (column.gaps and cells.are_whole())):
         return None
-    coded = cells.coded()
+    coded = cells.factorized()
     if len(coded.levels) > MOST_CODES:
         return None
-    coded.levels[:] = map(int, coded.levels)
+    coded = replace(coded, levels=[*map(int, coded.levels)])
     pairs = sorted(zip(coded.levels, coded.rows_by_level(column.counts).tolist(), strict=True))
     column.tally = tally = Tally([value for value, _ in pairs], [rows for _, rows in pairs])
     verdict = _verdict(tally, column.integers)

@@ -1,15 +1,15 @@
 """Finds the numbers or times that a column of text or of mixed objects stands for."""
 
 import re
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..._table.cells import Coded, Numbers, Times
+from ..._table.cells import Factorized, Numbers, Times
 from ..._table.converting import as_numbers, time_axis
-from ..._table.reading import is_unmerged
 from ..._table.text.formats import MONTH, WEEKDAY
 from ..._table.text.measurements import Measurements, may_be_measurement, measure, notation_for
 from ..._table.text.numbers import CURRENCY, NumberEvidence, learn_numbers
@@ -32,13 +32,12 @@ _PARTLY = "Read {} as labels, though most are numbers or dates; the rest do not 
 class _Survey:
     """A column's levels in the notation that reads the most of its rows."""
 
-    def __init__(self, cells: Coded, counts: Floats | None) -> None:
-        rows = np.ones(len(cells)) if is_unmerged(cells) else cells.rows_by_level(counts)
+    def __init__(self, cells: Factorized, counts: Floats | None) -> None:
+        rows = cells.rows_by_level(counts)
         self.cells, self.rows, self.texts = cells, rows, Shapes(cells.levels)
         self.numbers: NumberEvidence | None = learn_numbers(self.texts, rows)
         self.times: TimeEvidence | None = learn_times(self.texts, rows)
-        has_objects = "" in self.texts.shapes and not is_unmerged(cells)
-        readings = [self._of_objects()] if has_objects else []
+        readings = [self._of_objects()] if "" in self.texts.shapes and cells.objects() else []
         if self.numbers:
             notation = self.numbers.notation
             readings.insert(0, measure(cells.levels, notation, notation.parse(self.texts)))
@@ -49,11 +48,11 @@ class _Survey:
         self.total = float(rows.sum(where=self.read | self.best.strays))
 
     def _of_objects(self) -> Measurements:
-        levels = self.cells.levels
+        levels = self.cells.objects()
         times = [level for level in levels if isinstance(level, (pd.Timestamp, pd.Timedelta))]
         n_numbers = sum(isinstance(level, (int, float, Decimal)) for level in levels)
         axis = time_axis(times[0]) if len(times) > n_numbers else Numbers.axis
-        return measure(levels, notation_for(axis))
+        return measure(self.cells.levels, notation_for(axis))
 
     def rows_alike(self) -> float:
         """Rows that are of the column's sort, if in another convention or format."""
@@ -81,7 +80,7 @@ class _Survey:
 def as_declared(column: Candidate) -> None:
     """Reads text as numbers or times where the declared kind needs them."""
     cells, kind = column.cells, column.declared.kind
-    if not isinstance(cells, Coded) or kind not in ("numeric", "ordinal"):
+    if not isinstance(cells, Factorized) or kind not in ("numeric", "ordinal"):
         return
     if kind == "ordinal" and (column.declared.order or cells.ordered):
         return
@@ -98,7 +97,7 @@ def as_declared(column: Candidate) -> None:
 def long_decimals(column: Candidate) -> Verdict | None:
     """Decimals that floats would not keep apart are still levels here."""
     cells = column.cells
-    if not isinstance(cells, Coded) or isinstance(cells.levels[0], str):
+    if not isinstance(cells, Factorized) or isinstance(cells.levels[0], str):
         return None
     types = set(map(type, cells.levels))
     if Decimal not in types or not types <= {Decimal, int, float} or names_things(column.label):
@@ -110,7 +109,7 @@ def long_decimals(column: Candidate) -> Verdict | None:
 def text_measurements(column: Candidate) -> Verdict | None:
     """Accepts nothing: numbers and times are passed on as such, and labels as they are."""
     cells = column.cells
-    if not isinstance(cells, Coded) or not _may_be_measurements(cells, column):
+    if not isinstance(cells, Factorized) or not _may_be_measurements(cells, column):
         return None
     survey = _Survey(cells, column.counts)
     distinct = int(np.count_nonzero(survey.read))
@@ -133,29 +132,27 @@ def text_measurements(column: Candidate) -> Verdict | None:
     return None
 
 
-def _may_be_measurements(cells: Coded, column: Candidate) -> bool:
+def _may_be_measurements(cells: Factorized, column: Candidate) -> bool:
     levels = cells.levels
-    if is_unmerged(cells):
-        return _are_shaped_so([levels[row] for row in (_PLACES * len(levels)).astype(int)])
-    try:
-        if not _START.search("\n".join(["", *levels])):
-            return False
-    except TypeError:
-        if all(isinstance(level, (bool, bytes)) for level in levels):
-            return False
     if len(levels) <= len(_PLACES):
-        return any(not shape or may_be_measurement(shape) for shape in Shapes(levels).shapes)
+        shapes = Shapes(levels).shapes if _may_start_so(levels) else []
+        return any(not shape or may_be_measurement(shape) for shape in shapes)
     ends = np.cumsum(cells.rows_by_level(column.counts))
-    return _are_shaped_so([levels[code] for code in np.searchsorted(ends, _PLACES * ends[-1])])
-
-
-def _are_shaped_so(sample: list[Any]) -> bool:
-    keys = keys_of(sample)
-    texts = Shapes(
-        [cell for cell, key in zip(sample, keys, strict=True) if key not in GAPS_AMONG_MEASUREMENTS]
-    )
+    sample = [levels[code] for code in np.searchsorted(ends, _PLACES * ends[-1]).tolist()]
+    keyed = zip(sample, keys_of(sample), strict=True)
+    sample = [cell for cell, key in keyed if key not in GAPS_AMONG_MEASUREMENTS]
+    if not sample or not _may_start_so(sample):
+        return not sample
+    texts = Shapes(sample)
     fitting = [not shape or may_be_measurement(shape) for shape in texts.shapes]
-    return not fitting or bool(np.take(fitting, texts.codes).mean() > 0.25)
+    return bool(np.take(fitting, texts.codes).mean() > 0.25)
+
+
+def _may_start_so(levels: Sequence[Any]) -> bool:
+    try:
+        return _START.search("\n".join(["", *levels])) is not None
+    except TypeError:
+        return not all(isinstance(level, (bool, bytes)) for level in levels)
 
 
 def _are_labels(survey: _Survey, column: Candidate, many: bool) -> bool:
@@ -172,7 +169,7 @@ def _are_labels(survey: _Survey, column: Candidate, many: bool) -> bool:
     )
 
 
-def _mostly_measured_objects(cells: Coded) -> bool:
+def _mostly_measured_objects(cells: Factorized) -> bool:
     """Floats and dates that were never text are no labels, however few they are."""
-    levels = [] if is_unmerged(cells) else cells.levels
-    return 2 * sum(isinstance(level, (float, pd.Timestamp)) for level in levels) > len(levels)
+    measured = sum(isinstance(level, (float, pd.Timestamp)) for level in cells.objects())
+    return 2 * measured > len(cells.levels)

@@ -1,16 +1,16 @@
 """Levels as the numbers or times that they stand for, whether they are text or objects."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from ..._typing import Mask
-from ..cells import AXES, Coded, Numbers, Times
-from ..converting import as_numbers, as_times, parse_number, parse_time, spread, time_axis
+from ..cells import AXES, Factorized, Numbers, Times, take_with_missing
+from ..converting import as_numbers, as_times, parse_number, parse_time, time_axis
 from ..joining import concatenate
-from ..reading import is_unmerged
 from ..texts import Texts
 from .formats import form_of
 from .numbers import NumberNotation, may_be_number
@@ -40,16 +40,13 @@ class Measurements:
     values: Numbers | Times
     strays: Mask
 
-    def in_place_of(self, cells: Coded, remedy: str = "") -> Numbers | Times:
+    def in_place_of(self, cells: Factorized, remedy: str = "") -> Numbers | Times:
         """The cells whose levels these are. The first that holds a stray is an error."""
         if self.strays.any():
             row = np.append(self.strays, False)[cells.codes].argmax()
             raise cells.error(cells.codes[row], f"is not {self._expected()}{remedy}")
-        if is_unmerged(cells):
-            return self.values
         values: Any = self.values
-        result: Numbers | Times = spread(values, cells.codes)
-        return result
+        return cast("Numbers | Times", cells.expand(values))
 
     def _expected(self) -> str:
         notation = self.notation
@@ -65,7 +62,7 @@ class Measurements:
 
 
 def measure(
-    levels: list[Any] | Texts, notation: Notation, parsed: Numbers | Times | None = None
+    levels: Sequence[Any], notation: Notation, parsed: Numbers | Times | None = None
 ) -> Measurements:
     """`parsed` is what the notation makes of the levels, if that is known."""
     values = notation.parse(Shapes(levels)) if parsed is None else parsed
@@ -73,7 +70,7 @@ def measure(
     rest = np.flatnonzero(values.gaps())
     others: dict[int, Any] = {}
     if isinstance(levels, Texts):
-        distinct = levels.take(rest).coded()
+        distinct = levels.take(rest).factorized()
         keys = keys_of(distinct.levels)
         are_strays = [key not in GAPS_AMONG_MEASUREMENTS for key in keys]
         if not any(are_strays):
@@ -88,13 +85,13 @@ def measure(
         elif key not in GAPS_AMONG_MEASUREMENTS:
             strays[code] = True
     if others:
-        found = Coded(np.arange(len(others)), list(others.values()))
+        found = Factorized(np.arange(len(others)), list(others.values()))
         extra = as_numbers(found) if isinstance(values, Numbers) else as_times(found)
         positions = np.full(len(levels), -1)
         parsed_here = np.flatnonzero(~values.gaps())
         positions[[*parsed_here.tolist(), *others]] = np.arange(len(parsed_here) + len(others))
         joined: Any = concatenate([values.take(parsed_here), extra]) if len(parsed_here) else extra
-        values = spread(joined, positions)
+        values = take_with_missing(joined, positions)
     return Measurements(notation, values, strays)
 
 

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from ..._typing import Floats
-from ..cells import Numbers
-from ..converting import exact_numbers, spread
+from ..cells import Numbers, take_with_missing
+from ..converting import exact_numbers
 from .shapes import Shapes
 
 CURRENCY = (
@@ -136,7 +136,7 @@ class NumberNotation:
         elif np.abs(values).max(initial=0) < 2**53:
             numbers = Numbers(values.astype(np.int64))
         else:
-            distinct = digits.coded()
+            distinct = digits.factorized()
             sizes = [int(re.sub(r"\D", "", text)) for text in distinct.levels]
             signed = zip(distinct.codes.tolist(), (values < 0).tolist(), strict=True)
             numbers = exact_numbers(
@@ -146,7 +146,7 @@ class NumberNotation:
             return numbers
         positions = np.full(len(texts), -1)
         positions[held] = np.arange(len(held))
-        return spread(numbers, positions)
+        return take_with_missing(numbers, positions)
 
     def write(self, values: pd.Series[Any]) -> pd.Series[Any]:
         return values.map(self._written)

@@ -30,13 +30,13 @@ class Shapes:
     # For each text, the position of its shape.
     codes: Array
 
-    def __init__(self, levels: Sequence[Any] | Texts) -> None:
+    def __init__(self, levels: Sequence[Any]) -> None:
         if not isinstance(levels, Texts):
             is_text = set(map(type, levels)) == {str}
             levels = Texts.of(levels if is_text else [*map(_text_only, levels)])
         self._group(levels)
         if any(shape != normal_form(shape) for shape in self.shapes):
-            distinct = self.texts.coded()
+            distinct = self.texts.factorized()
             self._group(Texts.of([*map(normal_form, distinct.levels)]).take(distinct.codes))
         if any(shape != shape.strip() for shape in self.shapes):
             parts = [slice(len(s) - len(s.lstrip()), len(s.rstrip())) for s in self.shapes]
@@ -50,8 +50,8 @@ class Shapes:
             firsts = texts.starts + (content.take(texts.starts, mode="clip") == _MINUS)
             padded = (content.take(firsts, mode="clip") == _ZERO) & (firsts < texts.ends)
             marks[firsts[padded]] = _ZERO
-        found = Texts(texts.starts, texts.ends, marks).coded()
-        self.texts, self.codes, self.shapes = texts, found.codes.astype(np.intp), found.levels
+        found = Texts(texts.starts, texts.ends, marks).factorized()
+        self.texts, self.codes, self.shapes = texts, found.codes.astype(np.intp), [*found.levels]
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -83,4 +83,4 @@ class Shapes:
         return Texts(starts, starts + np.array(sizes, np.int64)[codes], texts.content)
 
     def example(self, shape: int) -> str:
-        return self.texts[int(np.argmax(self.codes == shape))]
+        return str(self.texts[int(np.argmax(self.codes == shape))])

@@ -6,6 +6,7 @@ import datetime
 import functools
 import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ..._typing import Array, Floats, Mask
-from ..cells import Coded, Times, as_objects
+from ..cells import Factorized, Times, as_objects
 from .formats import ISO, Form, form_of, orders_of, tidy_names
 from .shapes import Shapes
 
@@ -26,7 +27,7 @@ class _Piece(NamedTuple):
     """The texts with one format for the time of day: their positions, dates and times of day."""
 
     held: Array
-    days: Coded | None
+    days: Factorized | None
     spans: Array | None
 
 
@@ -72,9 +73,9 @@ class TimeNotation:
         for clock, codes in groups.items():
             held, days, spans = texts.holding(codes), None, None
             if date:
-                days = texts.cut(held, [slice(cut) for cut in cuts]).coded()
+                days = texts.cut(held, [slice(cut) for cut in cuts]).factorized()
             if clock:
-                hours = texts.cut(held, [slice(cut, None) for cut in cuts]).coded()
+                hours = texts.cut(held, [slice(cut, None) for cut in cuts]).factorized()
                 parse = _since_midnight if date else self._durations
                 spans = parse(hours.levels, clock)[hours.codes]
             pieces.append(_Piece(held, days, spans))
@@ -91,7 +92,7 @@ class TimeNotation:
             result[piece.held] = values
         return Times(result, datetime.UTC if self.zoned else None)
 
-    def _days(self, texts: list[str]) -> Array:
+    def _days(self, texts: Sequence[str]) -> Array:
         days, *others = (_by_format(texts, date) for date in self.dates)
         valid = np.ones(len(days), dtype=bool)
         for other in others:
@@ -102,7 +103,7 @@ class TimeNotation:
         days = np.where(valid, days, np.datetime64("NaT", "s"))
         return self._in_century(days) if "%y" in self.dates[0] else days
 
-    def _durations(self, texts: list[str], clock: str) -> Array:
+    def _durations(self, texts: Sequence[str], clock: str) -> Array:
         if "%p" in clock:
             return _since_midnight(texts, clock)
         padding = "" if "%S" in clock else ":00"
@@ -152,12 +153,12 @@ def _years(instants: Array) -> Array:
     return years
 
 
-def _since_midnight(texts: list[str], clock: str) -> Array:
+def _since_midnight(texts: Sequence[str], clock: str) -> Array:
     spans: Array = _by_format(texts, clock) - np.datetime64("1900-01-01", "s")
     return spans
 
 
-def _by_format(texts: list[str], format: str) -> Array:
+def _by_format(texts: Sequence[str], format: str) -> Array:
     if "%b" in format:
         texts = tidy_names("\n".join(texts)).split("\n")
     found = pd.to_datetime(as_objects(texts), format=format, errors="coerce", utc=True, cache=False)
