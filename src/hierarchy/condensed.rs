@@ -30,7 +30,7 @@ pub struct Exit {
 
 pub struct CondensedTree {
     pub clusters: Vec<Cluster>,
-    /// By leaf.
+    /// By observation.
     pub exits: Vec<Exit>,
 }
 
@@ -49,14 +49,15 @@ impl Cluster {
 
 impl CondensedTree {
     pub fn new(merges: &[Merge], min_cluster_size: usize) -> Result<Self> {
-        let leaves = merges.len() + 1;
-        let size = |node: u32| (node as usize).checked_sub(leaves).map_or(1, |at| merges[at].size);
+        let observations = merges.len() + 1;
+        let size =
+            |node: u32| (node as usize).checked_sub(observations).map_or(1, |at| merges[at].size);
         let is_large = |node: u32| size(node) as usize >= min_cluster_size;
         let mut clusters = vec![Cluster::new(ROOT, f64::INFINITY)];
         let whole = Exit { cluster: ROOT, height: f64::INFINITY };
-        let mut exits = memory::filled(whole, leaves + merges.len())?;
+        let mut exits = memory::filled(whole, observations + merges.len())?;
         for (step, &Merge { children, height, .. }) in merges.iter().enumerate().rev() {
-            let node = leaves + step;
+            let node = observations + step;
             let exit = exits[node];
             let has_left = step + 1 < merges.len() && !is_large(node as u32);
             if has_left {
@@ -78,7 +79,7 @@ impl CondensedTree {
                 exits[child as usize] = Exit { cluster, height };
             }
         }
-        exits.truncate(leaves);
+        exits.truncate(observations);
         Ok(Self { clusters, exits })
     }
 }

@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2};
 
 use super::NOTHING_IN_COMMON;
-use super::sets::{Sets, number_by_first_row};
+use super::union_find::{UnionFind, number_by_first_row};
 use crate::error::require;
 use crate::{Result, memory};
 
@@ -15,7 +15,7 @@ pub struct Edge {
     pub height: f64,
 }
 
-/// One node of a dendrogram. Its children are leaves, or nodes numbered on from the leaves.
+/// One node of a dendrogram. Its children are observations, or nodes numbered on from those.
 #[derive(Clone, Copy, Debug)]
 pub struct Merge {
     pub children: [u32; 2],
@@ -32,28 +32,28 @@ pub fn by_height(edges: &[Edge]) -> Result<Vec<Edge>> {
 }
 
 /// Adds the edges that make one tree of an ascending forest, whose parts have nothing in common.
-pub fn connect(edges: &mut Vec<Edge>, leaves: usize) -> Result<()> {
-    let missing = leaves.saturating_sub(edges.len() + 1);
+pub fn connect(edges: &mut Vec<Edge>, observations: usize) -> Result<()> {
+    let missing = observations.saturating_sub(edges.len() + 1);
     if missing > 0 {
-        let mut sets = Sets::new(leaves)?;
+        let mut sets = UnionFind::new(observations)?;
         for edge in edges.iter() {
             sets.join(edge.a, edge.b);
         }
         let height = edges.last().map_or(0.0, |edge| edge.height).max(NOTHING_IN_COMMON);
         memory::reserve(edges, missing)?;
-        let apart = (1..leaves as u32).filter(|&leaf| sets.join(0, leaf));
-        edges.extend(apart.map(|leaf| Edge { a: 0, b: leaf, height }));
+        let apart = (1..observations as u32).filter(|&observation| sets.join(0, observation));
+        edges.extend(apart.map(|observation| Edge { a: 0, b: observation, height }));
     }
     Ok(())
 }
 
 /// The merges that the edges of a tree make, in their order.
 pub fn merges(edges: &[Edge]) -> Result<Vec<Merge>> {
-    let leaves = edges.len() + 1;
-    let mut sets = Sets::new(leaves)?;
-    let mut nodes: Vec<u32> = memory::collect(0..leaves as u32)?;
-    memory::collect(edges.iter().zip(leaves as u32..).map(|(edge, node)| {
-        let roots = [edge.a, edge.b].map(|leaf| sets.root(leaf));
+    let observations = edges.len() + 1;
+    let mut sets = UnionFind::new(observations)?;
+    let mut nodes: Vec<u32> = memory::collect(0..observations as u32)?;
+    memory::collect(edges.iter().zip(observations as u32..).map(|(edge, node)| {
+        let roots = [edge.a, edge.b].map(|observation| sets.root(observation));
         let children = roots.map(|root| nodes[root as usize]);
         let root = sets.unite(roots[0], roots[1]);
         nodes[root as usize] = node;
@@ -61,7 +61,7 @@ pub fn merges(edges: &[Edge]) -> Result<Vec<Merge>> {
     }))
 }
 
-/// SciPy's form of the merges, with each leaf replaced by its entry in `rows`.
+/// SciPy's form of the merges, with each observation replaced by its entry in `rows`.
 pub fn matrix(merges: &[Merge], rows: &[u32]) -> Result<Array2<f64>> {
     let mut matrix = memory::zeros((merges.len(), 4))?;
     for (mut line, merge) in matrix.rows_mut().into_iter().zip(merges) {

@@ -1,7 +1,7 @@
 //! The distinct rows of a table, in an order that does not depend on the table's.
 //!
-//! A *point* is a distinct row, and stands for all its copies. A *leaf* is the place of one row
-//! when all are listed point after point.
+//! A *point* is a distinct row, and stands for all its copies. An *observation* is the place of
+//! one row when all are listed point after point.
 
 use std::ops::Range;
 
@@ -13,9 +13,9 @@ use crate::{Metric, Result, Runtime, Table, memory};
 const CELLS_PER_TASK: usize = 1 << 16;
 
 pub struct DistinctRows {
-    /// The table's row at each leaf.
+    /// The table's row at each observation.
     pub rows: Vec<u32>,
-    /// Each point's first leaf, and then the number of leaves.
+    /// Each point's first observation, and then the number of observations.
     starts: Vec<u32>,
     /// The points' cells, column after column.
     cells: Vec<f64>,
@@ -51,8 +51,8 @@ impl DistinctRows {
         for group in order.into_iter().map(|key| key as u32) {
             let copies = copies.of(group);
             let folds = copies.len() == 1 || foldable(distance_to_itself(metric, unsorted, group));
-            for leaf in (rows.len()..).take(if folds { 1 } else { copies.len() }) {
-                starts.push(leaf as u32);
+            for observation in (rows.len()..).take(if folds { 1 } else { copies.len() }) {
+                starts.push(observation as u32);
                 sources.push(group as usize);
             }
             rows.extend(copies);
@@ -83,13 +83,13 @@ impl DistinctRows {
         cells.ok().and_then(|cells| Table::new(cells).ok()).expect("one cell per column and point")
     }
 
-    pub fn leaves(&self, point: u32) -> Range<u32> {
+    pub fn observations(&self, point: u32) -> Range<u32> {
         self.starts[point as usize]..self.starts[point as usize + 1]
     }
 
     /// How far the copies of a point are from each other; 0 if it has none.
     pub fn distance_of_copies(&self, metric: &Metric, point: u32) -> f64 {
-        match self.leaves(point).len() {
+        match self.observations(point).len() {
             1 => 0.0,
             _ => distance_to_itself(metric, self.table(), point),
         }

@@ -1,8 +1,8 @@
 //! The groups of rows that chains of close pairs join.
 
 use super::distinct::DistinctRows;
-use super::sets::{Sets, number_by_first_row};
 use super::spanning::{self, Reach};
+use super::union_find::{UnionFind, number_by_first_row};
 use crate::error::require;
 use crate::neighbors::Index;
 use crate::{Result, Runtime, memory};
@@ -28,7 +28,7 @@ pub fn groups_within(index: &Index, radius: f64, runtime: &Runtime) -> Result<Ve
     spanning::ensure_room(table)?;
     let distinct = DistinctRows::new(metric, table, index.eligible(), |_| true, runtime)?;
     let forest = spanning::forest(metric, &distinct, Reach { min_samples: 1, radius }, runtime)?;
-    let mut sets = Sets::new(table.rows())?;
+    let mut sets = UnionFind::new(table.rows())?;
     for edge in forest.edges {
         sets.join(distinct.rows[edge.a as usize], distinct.rows[edge.b as usize]);
     }

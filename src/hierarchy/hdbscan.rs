@@ -3,9 +3,9 @@
 use super::condensed::{CondensedTree, ROOT};
 use super::distinct::DistinctRows;
 use super::selection::{Selection, select};
-use super::sets::number_by_first_row;
 use super::spanning::{self, Forest, Reach};
-use super::{dendrogram, ties};
+use super::union_find::number_by_first_row;
+use super::{dendrogram, edge_order};
 use crate::error::require;
 use crate::{Metric, Result, Runtime, Table, memory};
 
@@ -90,14 +90,14 @@ impl Hdbscan {
         let Forest { edges, cores } = spanning::forest(metric, &distinct, reach, runtime)?;
         let mut edges = dendrogram::by_height(&edges)?;
         dendrogram::connect(&mut edges, distinct.rows.len())?;
-        ties::order(&mut edges, min_cluster_size, runtime)?;
+        edge_order::order(&mut edges, min_cluster_size, runtime)?;
         let tree = CondensedTree::new(&dendrogram::merges(&edges)?, min_cluster_size)?;
         runtime.check()?;
 
         let mut core_distances = memory::filled(f64::INFINITY, rows)?;
         for (point, core) in (0..).zip(cores) {
-            for leaf in distinct.leaves(point) {
-                core_distances[distinct.rows[leaf as usize] as usize] = core;
+            for observation in distinct.observations(point) {
+                core_distances[distinct.rows[observation as usize] as usize] = core;
             }
         }
         self.label(&tree, distinct.rows, core_distances)

@@ -6,13 +6,13 @@
 mod condensed;
 mod dendrogram;
 mod distinct;
+mod edge_order;
 mod groups;
 mod hdbscan;
 mod linkage;
 mod selection;
-mod sets;
 mod spanning;
-mod ties;
+mod union_find;
 
 pub use dendrogram::cut;
 pub use groups::groups_within;

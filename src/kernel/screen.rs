@@ -2,7 +2,7 @@
 //!
 //! Costs are counted in whole steps. A leaf or a node is a run of [`Plane`]s, and a query is a
 //! few lists of [`Op`]s on them, so a column that cannot matter to a query costs it nothing.
-//! What the planes and the operations stand for is up to `tree::coding`.
+//! What the planes and the operations stand for is up to `tree::quantization`.
 
 use fearless_simd::{f32x16, prelude::*, u16x32, u32x16};
 
@@ -195,7 +195,7 @@ impl RowTest<'_> {
         keys
     }
 
-    /// The keys of the first group of `N` among the `live` leaves that has one within `reach`,
+    /// The keys of the first group of `N` among the `live` leaves that has one within `threshold`,
     /// after the group's lanes and before those of the group that have one. The leaves that were
     /// tried are taken out of `live`.
     #[inline(always)]
@@ -204,7 +204,7 @@ impl RowTest<'_> {
         simd: S,
         leaves: &Leaves,
         live: &mut Lanes,
-        reach: u16,
+        threshold: u16,
     ) -> Option<([usize; N], [Plane; N], Lanes)> {
         while live.count_ones() as usize >= N {
             let (mut chosen, mut planes) = ([0; N], [&[][..]; N]);
@@ -217,11 +217,11 @@ impl RowTest<'_> {
             for &costs in &costs[1..] {
                 least = least.min(costs);
             }
-            if self.can_weigh_more || least.simd_le(reach).any_true() {
+            if self.can_weigh_more || least.simd_le(threshold).any_true() {
                 let keys = self.keys_from(simd, costs, &planes, leaves.plain);
                 let mut near = 0;
                 for (at, keys) in keys.iter().enumerate() {
-                    near |= Lanes::from(u16::at_most(simd, &keys.0, reach) != 0) << at;
+                    near |= Lanes::from(u16::at_most(simd, &keys.0, threshold) != 0) << at;
                 }
                 if near != 0 {
                     return Some((chosen, keys, near));

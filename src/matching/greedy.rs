@@ -18,7 +18,7 @@ struct Free<'a> {
 
 impl<'a> Free<'a> {
     fn new(side: &'a Side) -> Result<Self> {
-        Ok(Self { places: side.places_by_group()?, index: side.pool.index(), passed_over: 0 })
+        Ok(Self { places: side.places_by_group()?, index: side.dedup.index(), passed_over: 0 })
     }
 
     fn nearest(
@@ -50,7 +50,7 @@ pub fn flows(left: &Side, right: &Side, caliper: f64, runtime: &Runtime) -> Resu
     let (mut chain, mut flows) = (Vec::new(), Vec::new());
     runtime.expect(tables[0].rows());
     // In the tree's order, so that one search finds the last one's rows in the cache.
-    for &start in left.pool.index().tree(runtime)?.order() {
+    for &start in left.dedup.index().tree(runtime)?.order() {
         while free[0].places[start as usize] > 0 {
             runtime.check()?;
             memory::reserve(&mut chain, 2)?;

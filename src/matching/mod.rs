@@ -13,7 +13,7 @@ use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::error::require;
-use crate::neighbors::pool::Pool;
+use crate::neighbors::dedup::DedupIndex;
 use crate::neighbors::ties::marked;
 use crate::table::Grouped;
 use crate::{Metric, Result, Runtime, Table, memory};
@@ -106,7 +106,7 @@ pub fn pair_up(
 
 /// The distinct rows of one table.
 struct Side {
-    pool: Pool,
+    dedup: DedupIndex,
     members: Grouped<u32>,
     /// How many partners each row may have.
     partners: usize,
@@ -122,21 +122,21 @@ impl Side {
     ) -> Result<Self> {
         let mut rows = marked(table.rows(), eligible)?;
         rows.shuffle(random);
-        let pool = Pool::new(metric, table, &rows, runtime)?;
-        Ok(Self { members: pool.distinct.grouped(rows.into_iter())?, pool, partners })
+        let dedup = DedupIndex::new(metric, table, &rows, runtime)?;
+        Ok(Self { members: dedup.distinct.grouped(rows.into_iter())?, dedup, partners })
     }
 
     fn table(&self) -> Table<'_> {
-        self.pool.distinct.table()
+        self.dedup.distinct.table()
     }
 
     fn places(&self) -> usize {
-        self.pool.distinct.groups.len() * self.partners
+        self.dedup.distinct.groups.len() * self.partners
     }
 
     /// How many partners each group may have.
     fn places_by_group(&self) -> Result<Vec<usize>> {
-        memory::collect(self.pool.distinct.sizes.iter().map(|&size| size as usize * self.partners))
+        memory::collect(self.dedup.distinct.sizes.iter().map(|&size| size as usize * self.partners))
     }
 }
 

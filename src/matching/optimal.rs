@@ -23,12 +23,12 @@ pub fn flows(
     caliper: f64,
     runtime: &Runtime,
 ) -> Result<Vec<Flow>> {
-    let index = partners.pool.index();
+    let index = partners.dedup.index();
     let tree = index.tree(runtime)?;
     let lists = index.collect(
         Queries::new(seekers.table()),
         |_| Cheapest::new(Vec::new(), FIRST_LIST, caliper, |_| Cost::default()),
-        |_, found| Shortlist::of(&found.ascending(), FIRST_LIST),
+        |_, found| OfferList::of(&found.ascending(), FIRST_LIST),
         runtime,
     )?;
     let (groups, others) = (seekers.table().rows(), partners.table().rows());
@@ -61,13 +61,13 @@ pub fn flows(
     memory::collect(market.held.into_iter().flatten())
 }
 
-struct Shortlist {
+struct OfferList {
     offers: Vec<Offer>,
     /// No partner that is not among the offers costs less.
     rest: Cost,
 }
 
-impl Shortlist {
+impl OfferList {
     fn of(found: &[Offer], asked: usize) -> Result<Self> {
         let offers = memory::collect(found.iter().copied().take(LONGEST_LIST))?;
         Ok(Self { rest: beyond(&offers, asked.min(LONGEST_LIST)), offers })
@@ -82,7 +82,7 @@ struct Market<'a> {
     tree: &'a GowerTree,
     seekers: Table<'a>,
     caliper: f64,
-    lists: Vec<Shortlist>,
+    lists: Vec<OfferList>,
     /// By partner. One that has places left has no price.
     prices: Vec<Cost>,
     places: Vec<usize>,
@@ -153,7 +153,7 @@ impl Search {
                     let size = 2 * used as usize;
                     let offers = market.cheapest(seeker, size, runtime)?;
                     self.follow(market, seeker, &offers, beyond(&offers, size))?;
-                    market.lists[seeker as usize] = Shortlist::of(&offers, size)?;
+                    market.lists[seeker as usize] = OfferList::of(&offers, size)?;
                 }
             }
         }

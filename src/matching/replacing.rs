@@ -35,7 +35,7 @@ pub fn pairs(left: &Side, right: &Side, rules: Rules, runtime: &Runtime) -> Resu
         }
         Ok(pairs)
     };
-    let start = |_| right.pool.tied(left.partners);
-    let found = right.pool.index().collect(Queries::new(left.table()), start, choose, runtime)?;
+    let start = |_| right.dedup.tied(left.partners);
+    let found = right.dedup.index().collect(Queries::new(left.table()), start, choose, runtime)?;
     memory::collect(found.into_iter().flatten())
 }

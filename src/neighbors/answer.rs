@@ -1,10 +1,10 @@
-//! Runs a finder over batches of queries, on all threads, and lays the answers out.
+//! Runs a searcher over batches of queries, on all threads, and lays the answers out.
 
 use ndarray::{Array2, ArrayViewMut2};
 
 use crate::error::require;
 use crate::kernel::prefetch;
-use crate::tree::{BATCH, Collector, Finder, Hit, NO_ROW, Nearest, Queries, Work};
+use crate::tree::{BATCH, Collector, Hit, NO_ROW, Nearest, Queries, Searcher, Work};
 use crate::{Error, Result, Runtime, memory};
 
 /// What is asked about each query.
@@ -16,15 +16,15 @@ pub trait Question {
 
     fn answer(
         self,
-        finder: &impl Finder,
+        searcher: &impl Searcher,
         queries: Queries,
         runtime: &Runtime,
     ) -> Result<Self::Answer>;
 }
 
 /// Queries per task: few enough for every thread to get several tasks, unless all is tiny.
-pub fn task_size(finder: &impl Finder, queries: usize, runtime: &Runtime) -> usize {
-    let worth_a_thread = (1 << 16) / finder.rows().max(1);
+pub fn task_size(searcher: &impl Searcher, queries: usize, runtime: &Runtime) -> usize {
+    let worth_a_thread = (1 << 16) / searcher.rows().max(1);
     let even_share = queries.div_ceil(4 * runtime.threads());
     even_share.max(worth_a_thread).clamp(1, 4 * BATCH)
 }
@@ -79,13 +79,18 @@ where
         (self.start)(row)
     }
 
-    fn answer(self, finder: &impl Finder, queries: Queries, runtime: &Runtime) -> Result<Vec<T>> {
-        let order = finder.order(queries, runtime)?;
-        let size = task_size(finder, order.len(), runtime).min(BATCH);
+    fn answer(
+        self,
+        searcher: &impl Searcher,
+        queries: Queries,
+        runtime: &Runtime,
+    ) -> Result<Vec<T>> {
+        let order = searcher.order(queries, runtime)?;
+        let size = task_size(searcher, order.len(), runtime).min(BATCH);
         runtime.expect(order.len());
         let answers = runtime.map(order.chunks(size), |batch| {
             let mut collectors: Vec<C> = batch.iter().map(|&row| (self.start)(row)).collect();
-            finder.find(queries.table, batch, &mut collectors, runtime)?;
+            searcher.find(queries.table, batch, &mut collectors, runtime)?;
             runtime.advance(batch.len());
             let finished = batch.iter().zip(collectors).map(|(&row, c)| (self.finish)(row, c));
             finished.collect::<Result<Vec<T>>>()
@@ -142,23 +147,23 @@ impl Question for KNearest<'_> {
         nearest
     }
 
-    fn answer(self, finder: &impl Finder, queries: Queries, runtime: &Runtime) -> Result<Work> {
+    fn answer(self, searcher: &impl Searcher, queries: Queries, runtime: &Runtime) -> Result<Work> {
         let (k, ceilings) = (self.k, self.ceilings);
-        let order = finder.order(queries, runtime)?;
-        let size = task_size(finder, order.len(), runtime);
+        let order = searcher.order(queries, runtime)?;
+        let size = task_size(searcher, order.len(), runtime);
         let mut lines =
             in_order(&order, self.distances.chunks_mut(k).zip(self.indices.chunks_mut(k)))?;
         runtime.expect(order.len());
         // A query's own row is dropped afterwards, so that equal queries can share one search.
         let wanted = k + usize::from(queries.own);
         let alike = |&a: &u32, &b: &u32| {
-            finder.are_alike(queries.table, a, b) && ceiling(ceilings, a) == ceiling(ceilings, b)
+            searcher.are_alike(queries.table, a, b) && ceiling(ceilings, a) == ceiling(ceilings, b)
         };
         let work =
             runtime.map(order.chunks(size).zip(lines.chunks_mut(size)), |(rows, lines)| {
                 let runs: Vec<&[u32]> = rows.chunk_by(alike).collect();
                 let collectors =
-                    (0..runs.len().min(BATCH)).map(|_| Nearest::with_room(wanted, finder.rows()));
+                    (0..runs.len().min(BATCH)).map(|_| Nearest::with_room(wanted, searcher.rows()));
                 let mut collectors = collectors.collect::<Result<Vec<_>>>()?;
                 let mut lines = lines.iter_mut();
                 let batches = runs.chunks(BATCH).map(|runs| {
@@ -167,7 +172,7 @@ impl Question for KNearest<'_> {
                     for (collector, &row) in collectors.iter_mut().zip(&batch) {
                         collector.restart(NO_ROW, ceiling(ceilings, row));
                     }
-                    let work = finder.find(queries.table, &batch, collectors, runtime)?;
+                    let work = searcher.find(queries.table, &batch, collectors, runtime)?;
                     for (distances, indices) in lines.as_slice().iter().take(BATCH) {
                         prefetch(&distances[..k.min(16)]);
                         prefetch(&indices[..k.min(16)]);

@@ -9,9 +9,9 @@ use crate::kernel::boxes::{euclidean_bounds, squared_distances};
 use crate::kernel::lanes::{LANES, Lanes};
 use crate::kernel::strips::Strip;
 use crate::kernel::{Aligned, Simd, dispatch};
-use crate::tree::body::{Body, LEAVES_PER_TASK};
+use crate::tree::data::{LEAVES_PER_TASK, TreeData};
 use crate::tree::walk::{self, View};
-use crate::tree::{Collector, Finder, Part, Queries, TRIAL_QUERIES, Work};
+use crate::tree::{Child, Collector, Queries, Searcher, TRIAL_QUERIES, Work};
 use crate::{Column, Kind, Metric, Missing, Result, Runtime, Table, memory};
 
 /// Squares of larger coordinates could overflow.
@@ -44,7 +44,7 @@ pub struct Ball {
 /// ```
 #[derive(Debug)]
 pub struct BallTree {
-    body: Body,
+    data: TreeData,
     /// By leaf, then dimension.
     strips: Vec<Strip>,
     /// By node, then dimension.
@@ -99,15 +99,16 @@ impl BallTree {
             median: f64::NAN,
         };
         let axes = Metric::new(vec![axis; dimensions], Missing::Skip)?;
-        let body = Body::new(&axes, points, memory::collect(0..points.rows() as u32)?, runtime)?;
+        let data =
+            TreeData::new(&axes, points, memory::collect(0..points.rows() as u32)?, runtime)?;
 
-        let leaves = &body.shape.leaves;
+        let leaves = &data.topology.leaves;
         let mut strips = memory::filled(Aligned([0.0; LANES]), leaves.len() * dimensions)?;
         let tasks =
             leaves.chunks(LEAVES_PER_TASK).zip(strips.chunks_mut(LEAVES_PER_TASK * dimensions));
         runtime.for_each(tasks, |(leaves, strips)| {
             for (leaf, strips) in leaves.iter().zip(strips.chunks_mut(dimensions)) {
-                for (lane, point) in body.cells_of(leaf).chunks_exact(dimensions).enumerate() {
+                for (lane, point) in data.cells_of(leaf).chunks_exact(dimensions).enumerate() {
                     for (strip, &value) in strips.iter_mut().zip(point) {
                         strip.0[lane] = value;
                     }
@@ -116,13 +117,13 @@ impl BallTree {
             Ok(())
         })?;
 
-        let nodes = &body.shape.nodes;
+        let nodes = &data.topology.nodes;
         let mut centres = memory::filled([0.0; LANES], nodes.len() * dimensions)?;
         let radii =
             runtime.map(nodes.iter().zip(centres.chunks_mut(dimensions)), |(node, centres)| {
                 let mut radii = [0.0; LANES];
                 for (lane, child) in node.children().iter().enumerate() {
-                    let ball = enclose(body.cells_of(child), dimensions, 0);
+                    let ball = enclose(data.cells_of(child), dimensions, 0);
                     radii[lane] = ball.radius;
                     centres
                         .iter_mut()
@@ -131,7 +132,7 @@ impl BallTree {
                 }
                 Ok(radii)
             })?;
-        Ok(Self { body, strips, centres, radii })
+        Ok(Self { data, strips, centres, radii })
     }
 
     /// The `k` nearest indexed points to each of `points`.
@@ -158,7 +159,7 @@ impl BallTree {
     }
 
     fn ask<Q: Question>(&self, question: Q, points: Table, runtime: &Runtime) -> Result<Q::Answer> {
-        let (found, needed) = (points.columns(), self.body.width());
+        let (found, needed) = (points.columns(), self.data.width());
         require!(found == needed, "a point has {found} coordinates, but the tree has {needed}");
         require_coordinates(points)?;
         let queries = Queries::new(points);
@@ -172,23 +173,23 @@ impl BallTree {
         let work: Work = (0..trials).map(trial).sum::<Result<_>>()?;
         // In units of one leaf of a sweep, which finds its leaves in the cache.
         let sweeps =
-            2 * work.leaves + 5 * work.nodes > trials * (self.body.shape.leaves.len() + 256);
+            2 * work.leaves + 5 * work.nodes > trials * (self.data.topology.leaves.len() + 256);
         question.answer(&Traversal { sweeps, ..walker }, queries, runtime)
     }
 
     /// The nodes down to `max_depth`, each before its children.
     pub fn balls(&self, max_depth: usize) -> Vec<Ball> {
-        let mut balls = vec![enclose(self.body.cells(), self.body.width(), 0)];
+        let mut balls = vec![enclose(self.data.cells(), self.data.width(), 0)];
         let children = |node: u32, depth: usize| {
-            let children = self.body.shape.nodes[node as usize].children().iter().rev();
+            let children = self.data.topology.nodes[node as usize].children().iter().rev();
             children.filter(move |_| depth <= max_depth).map(move |child| (child, depth))
         };
-        let mut pending: Vec<(&Part, usize)> = Vec::new();
-        if self.body.shape.leaves.len() > 1 {
+        let mut pending: Vec<(&Child, usize)> = Vec::new();
+        if self.data.topology.leaves.len() > 1 {
             pending.extend(children(0, 1));
         }
         while let Some((child, depth)) = pending.pop() {
-            balls.push(enclose(self.body.cells_of(child), self.body.width(), depth));
+            balls.push(enclose(self.data.cells_of(child), self.data.width(), depth));
             if !child.is_leaf() {
                 pending.extend(children(child.number, depth + 1));
             }
@@ -198,28 +199,28 @@ impl BallTree {
 }
 
 /// The tree as one point sees it.
-struct Sight<'a> {
+struct PointView<'a> {
     tree: &'a BallTree,
     point: &'a [f64],
 }
 
-impl View for Sight<'_> {
+impl View for PointView<'_> {
     type Key = f64;
 
     #[inline(always)]
-    fn body(&self) -> &Body {
-        &self.tree.body
+    fn data(&self) -> &TreeData {
+        &self.tree.data
     }
 
     #[inline(always)]
     fn bounds<S: Simd>(&self, simd: S, node: usize) -> [f64; LANES] {
-        let BallTree { body, centres, radii, .. } = self.tree;
-        let centres = &centres[node * body.width()..];
-        euclidean_bounds(simd, self.point, body.extents_of(node), centres, &radii[node])
+        let BallTree { data, centres, radii, .. } = self.tree;
+        let centres = &centres[node * data.width()..];
+        euclidean_bounds(simd, self.point, data.extents_of(node), centres, &radii[node])
     }
 
     #[inline(always)]
-    fn keys<S: Simd>(&self, simd: S, leaf: &Part) -> ([f64; LANES], Lanes) {
+    fn keys<S: Simd>(&self, simd: S, leaf: &Child) -> ([f64; LANES], Lanes) {
         let strip = &self.tree.strips[leaf.number as usize * self.point.len()..];
         (squared_distances(simd, self.point, strip), Lanes::MAX)
     }
@@ -244,23 +245,24 @@ struct Traversal<'a> {
 }
 
 impl Traversal<'_> {
-    fn sights<'a>(&'a self, cells: &'a [f64]) -> impl Iterator<Item = Sight<'a>> {
-        cells.chunks_exact(self.tree.body.width()).map(|point| Sight { tree: self.tree, point })
+    fn views<'a>(&'a self, cells: &'a [f64]) -> impl Iterator<Item = PointView<'a>> {
+        cells.chunks_exact(self.tree.data.width()).map(|point| PointView { tree: self.tree, point })
     }
 }
 
-fn home(sight: Sight, runtime: &Runtime) -> u32 {
-    dispatch!(runtime.level(), simd => walk::home(simd, &sight).number)
+fn start(view: PointView, runtime: &Runtime) -> u32 {
+    dispatch!(runtime.level(), simd => walk::start(simd, &view).number)
 }
 
-impl Finder for Traversal<'_> {
+impl Searcher for Traversal<'_> {
     fn rows(&self) -> usize {
-        self.tree.body.shape.order.len()
+        self.tree.data.topology.order.len()
     }
 
     fn order(&self, queries: Queries, runtime: &Runtime) -> Result<Vec<u32>> {
-        let homes = |cells: &[f64]| self.sights(cells).map(|sight| home(sight, runtime)).collect();
-        walk::by_home(&self.tree.body, queries, homes, runtime)
+        let start_leaves =
+            |cells: &[f64]| self.views(cells).map(|view| start(view, runtime)).collect();
+        walk::by_start(&self.tree.data, queries, start_leaves, runtime)
     }
 
     fn find<C: Collector>(
@@ -270,19 +272,19 @@ impl Finder for Traversal<'_> {
         collectors: &mut [C],
         runtime: &Runtime,
     ) -> Result<Work> {
-        let (cells, mut work) = (self.tree.body.metric.gather(queries, batch), Work::default());
+        let (cells, mut work) = (self.tree.data.metric.gather(queries, batch), Work::default());
         if !self.sweeps {
-            let searches = self.sights(&cells).zip(collectors);
-            return walk::walk_each::<Sight, C>(searches, &mut work, runtime).map(|()| work);
+            let searches = self.views(&cells).zip(collectors);
+            return walk::walk_each::<PointView, C>(searches, &mut work, runtime).map(|()| work);
         }
         // Starting among the batch's own neighbours tightens the limits early.
-        let first = self.sights(&cells).next().map_or(0, |sight| home(sight, runtime));
-        let (before, after) = self.tree.body.shape.leaves.split_at(first as usize);
+        let first = self.views(&cells).next().map_or(0, |view| start(view, runtime));
+        let (before, after) = self.tree.data.topology.leaves.split_at(first as usize);
         for leaves in after.chunks(LEAVES_PER_TASK).chain(before.rchunks(LEAVES_PER_TASK)) {
             runtime.check()?;
             dispatch!(runtime.level(), simd => for leaf in leaves {
-                for (sight, collector) in self.sights(&cells).zip(&mut *collectors) {
-                    walk::visit(simd, &sight, leaf, 0.0, collector, &mut work);
+                for (view, collector) in self.views(&cells).zip(&mut *collectors) {
+                    walk::visit(simd, &view, leaf, 0.0, collector, &mut work);
                 }
             });
         }

@@ -80,7 +80,7 @@ impl<'a> Donors<'a> {
     ) -> Result<ndarray::Array2<f64>> {
         let (metric, known) = (self.0.metric(), self.0.reference());
         // About what a column's own search would cost each query.
-        let patience =
+        let budget =
             k.saturating_mul(32).saturating_add(256 + 4 * known.rows() / queries.rows().max(1));
         let is_common = |column: &usize| {
             let sample = known.column(*column).iter().step_by(known.rows() / 256 + 1);
@@ -98,7 +98,7 @@ impl<'a> Donors<'a> {
                 };
                 (column, Tied::new(k, move |donor| u32::from(is_donor(donor))))
             });
-            EachGap::new(gaps.collect(), k.saturating_mul(2).saturating_add(2), patience)
+            EachGap::new(gaps.collect(), k.saturating_mul(2).saturating_add(2), budget)
         };
         let finish = |row, found: EachGap<_>, line: &mut [f64]| {
             let has_clues = overlap(metric, (queries, row), (queries, row));
@@ -112,7 +112,7 @@ impl<'a> Donors<'a> {
         lines(&self.0, (queries, queries.columns()), start, finish, runtime)
     }
 
-    /// A few open rows can afford far more patience, which spares a tree for each of their columns.
+    /// A few open rows can afford far more budget, which spares a tree for each of their columns.
     fn again_for_few(
         &self,
         queries: Table,
@@ -152,16 +152,16 @@ impl<'a> Donors<'a> {
         let (metric, known) = (self.0.metric(), self.0.reference());
         let mut donors = marked(known.rows(), self.0.eligible())?;
         donors.retain(|&row| !known.cell(row as usize, column).is_nan());
-        let pool = alike(metric, known, &donors, Some(column), runtime)?;
+        let distinct = alike(metric, known, &donors, Some(column), runtime)?;
         let values = donors.iter().map(|&row| known.cell(row as usize, column));
-        let values = pool.grouped(values)?.sorted(runtime)?;
+        let values = distinct.grouped(values)?.sorted(runtime)?;
         let asking = alike(metric, queries, rows, Some(column), runtime)?;
 
-        let (pool, asking) = (&pool, &asking);
+        let (distinct, asking) = (&distinct, &asking);
         let start = |row: u32| {
             Tied::new(k, move |group| {
-                let counts = overlap(metric, (asking.table(), row), (pool.table(), group));
-                if counts { pool.sizes[group as usize] } else { 0 }
+                let counts = overlap(metric, (asking.table(), row), (distinct.table(), group));
+                if counts { distinct.sizes[group as usize] } else { 0 }
             })
         };
         let finish = |_, tied: Tied<_>, line: &mut [f64]| {
@@ -169,8 +169,13 @@ impl<'a> Donors<'a> {
             line[0] = consensus(&tied.found()?, |group| values.of(group), kind)?;
             Ok(())
         };
-        let found =
-            lines(&Index::new(metric, pool.table())?, (asking.table(), 1), start, finish, runtime)?;
+        let found = lines(
+            &Index::new(metric, distinct.table())?,
+            (asking.table(), 1),
+            start,
+            finish,
+            runtime,
+        )?;
         memory::collect(asking.groups.iter().map(|&group| found[(group as usize, 0)]))
     }
 }
@@ -182,21 +187,21 @@ fn overlap(metric: &Metric, a: (Table, u32), b: (Table, u32)) -> bool {
     metric.terms().iter().any(|term| has(a, term.column) && has(b, term.column))
 }
 
-/// The donors for each gap of one row. After `patience` offers it forgets them all.
+/// The donors for each gap of one row. After `budget` offers it forgets them all.
 struct EachGap<Size> {
     gaps: Vec<(usize, Tied<Size>)>,
     expected: usize,
-    patience: usize,
+    budget: usize,
     limit: Hit,
 }
 
 impl<Size> EachGap<Size> {
-    fn new(gaps: Vec<(usize, Tied<Size>)>, expected: usize, patience: usize) -> Self {
+    fn new(gaps: Vec<(usize, Tied<Size>)>, expected: usize, budget: usize) -> Self {
         Self {
             limit: if gaps.is_empty() { Hit::CLOSED } else { Hit::limit(f64::MAX) },
             gaps,
             expected,
-            patience,
+            budget,
         }
     }
 }
@@ -216,8 +221,8 @@ impl<Size: Fn(u32) -> u32> Collector for EachGap<Size> {
         if !hit.precedes(self.limit) {
             return;
         }
-        self.patience -= 1;
-        if self.patience == 0 {
+        self.budget -= 1;
+        if self.budget == 0 {
             self.gaps.clear();
         }
         self.limit = Hit::CLOSED;

@@ -192,10 +192,10 @@ impl<'a> Index<'a> {
             return question.answer(&scan, queries, runtime);
         }
         let first = match self.strategy {
-            Strategy::Auto | Strategy::Scan | Strategy::Tree => Stage::Guess,
-            Strategy::Sift => Stage::Sift,
-            Strategy::Walk => Stage::Walk,
+            Strategy::Auto | Strategy::Scan | Strategy::Tree => Stage::Rerank,
+            Strategy::Sift => Stage::Filter,
+            Strategy::Walk => Stage::Exact,
         };
-        question.answer(&self.tree(runtime)?.finder(queries, first)?, queries, runtime)
+        question.answer(&self.tree(runtime)?.searcher(queries, first)?, queries, runtime)
     }
 }

@@ -5,12 +5,12 @@
 mod answer;
 mod ball;
 mod consensus;
+pub(crate) mod dedup;
 mod graph;
 mod impute;
 mod index;
 mod merge;
 mod outliers;
-pub(crate) mod pool;
 mod radius;
 mod scan;
 pub(crate) mod ties;

@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use super::pool::{Pool, Query};
+use super::dedup::{DedupIndex, Query};
 use super::ties::{Tie, marked, rows_in, tiers};
 use crate::{Metric, Result, Runtime, Table};
 
@@ -23,7 +23,7 @@ use crate::{Metric, Result, Runtime, Table};
 /// ```
 #[derive(Debug)]
 pub struct Inliers {
-    pool: Pool,
+    dedup: DedupIndex,
     metric: Metric,
 }
 
@@ -35,8 +35,8 @@ impl Inliers {
         eligible: Option<&[bool]>,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let pool = Pool::new(metric, table, &marked(table.rows(), eligible)?, runtime)?;
-        Ok(Self { pool, metric: metric.clone() })
+        let dedup = DedupIndex::new(metric, table, &marked(table.rows(), eligible)?, runtime)?;
+        Ok(Self { dedup, metric: metric.clone() })
     }
 
     /// Each query's mean distance to its `k` nearest rows, or to as many as it has; NaN with none.
@@ -49,14 +49,14 @@ impl Inliers {
             Ok(())
         };
         let own = |query: Query| self.own_distance(query);
-        let means = self.pool.conclusions((queries, 1), k.saturating_add(1), own, mean, runtime)?;
+        let means = self.dedup.summarize((queries, 1), k.saturating_add(1), own, mean, runtime)?;
         Ok(means.into_raw_vec_and_offset().0)
     }
 
     /// Each column's part of [`Self::mean_distances`], in the shape (queries, columns). Rows that
     /// tie for the last places share them.
     pub fn parts(&self, queries: Table, k: usize, runtime: &Runtime) -> Result<Array2<f64>> {
-        let (metric, known) = (&self.metric, self.pool.distinct.table());
+        let (metric, known) = (&self.metric, self.dedup.distinct.table());
         let parts = |(table, row): Query, ties, line: &mut [f64]| {
             let cells: Vec<f64> = metric.cells(table, row).collect();
             let places = self.places((table, row), ties, k, |tier, places| {
@@ -76,7 +76,7 @@ impl Inliers {
             Ok(())
         };
         let shape = (queries, queries.columns());
-        self.pool.conclusions(shape, k.saturating_add(1), |_| f64::MAX, parts, runtime)
+        self.dedup.summarize(shape, k.saturating_add(1), |_| f64::MAX, parts, runtime)
     }
 
     /// Of a row from itself. No other is nearer, but with gaps it need not be 0.
@@ -96,7 +96,7 @@ impl Inliers {
         k: usize,
         mut take: impl FnMut(&[Tie], f64),
     ) -> f64 {
-        let known = self.pool.distinct.table();
+        let known = self.dedup.distinct.table();
         let is_the_query = |tie: &&mut Tie| {
             let mut pairs =
                 self.metric.cells(query.0, query.1).zip(self.metric.cells(known, tie.row as usize));

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::answer::{Question, in_order, task_size};
 use crate::error::require;
 use crate::table::evenly;
-use crate::tree::{BATCH, Finder, Hit, Queries, TRIAL_QUERIES, Within};
+use crate::tree::{BATCH, Hit, Queries, Searcher, TRIAL_QUERIES, Within};
 use crate::{Result, Runtime, memory};
 
 /// Hits between two looks at the free memory.
@@ -42,14 +42,14 @@ impl Radius {
 
     fn collect(
         &self,
-        finder: &impl Finder,
+        searcher: &impl Searcher,
         queries: Queries,
         batch: &[u32],
         runtime: &Runtime,
     ) -> Result<Vec<Within>> {
         let mut collectors: Vec<_> =
             batch.iter().map(|&row| self.collector(queries, row)).collect();
-        finder.find(queries.table, batch, &mut collectors, runtime)?;
+        searcher.find(queries.table, batch, &mut collectors, runtime)?;
         collectors.iter_mut().try_for_each(Within::check)?;
         Ok(collectors)
     }
@@ -63,26 +63,32 @@ impl Question for Radius {
         Within::new(queries.excluded(row), self.0)
     }
 
-    fn answer(self, finder: &impl Finder, queries: Queries, runtime: &Runtime) -> Result<Ragged> {
-        let order = finder.order(queries, runtime)?;
-        let mut most_hits = finder.rows();
+    fn answer(
+        self,
+        searcher: &impl Searcher,
+        queries: Queries,
+        runtime: &Runtime,
+    ) -> Result<Ragged> {
+        let order = searcher.order(queries, runtime)?;
+        let mut most_hits = searcher.rows();
         if order.len() > 4 * TRIAL_QUERIES && order.len() * most_hits > UNCHECKED_HITS {
             let trials: Vec<u32> = evenly(&order, TRIAL_QUERIES).collect();
-            let mut counts = runtime
-                .map(trials, |row| Ok(self.collect(finder, queries, &[row], runtime)?[0].len()))?;
+            let mut counts = runtime.map(trials, |row| {
+                Ok(self.collect(searcher, queries, &[row], runtime)?[0].len())
+            })?;
             counts.sort_unstable();
             most_hits = counts[TRIAL_QUERIES - 1];
             // Refuse at once what is clearly too much. One crowded query must not decide that.
             let usual: usize = counts[..TRIAL_QUERIES - 2].iter().sum();
             self.ensure_room((usual * order.len() / TRIAL_QUERIES) as f64)?;
         }
-        let size = task_size(finder, order.len(), runtime)
+        let size = task_size(searcher, order.len(), runtime)
             .min(UNCHECKED_HITS / most_hits.max(1))
             .clamp(1, BATCH);
         let total = AtomicUsize::new(0);
         runtime.expect(order.len());
         let found = runtime.map(order.chunks(size), |batch| {
-            let mut collectors = self.collect(finder, queries, batch, runtime)?;
+            let mut collectors = self.collect(searcher, queries, batch, runtime)?;
             let hits: usize = collectors.iter().map(Within::len).sum();
             let before = total.fetch_add(hits, Relaxed);
             if before / UNCHECKED_HITS != (before + hits) / UNCHECKED_HITS {

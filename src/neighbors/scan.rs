@@ -4,7 +4,7 @@ use crate::kernel::dispatch;
 use crate::kernel::lanes::{Key, Lanes};
 use crate::kernel::strips::{STRIP, Tile};
 use crate::runtime::chunks;
-use crate::tree::{Collector, Finder, Hit, Queries, Work};
+use crate::tree::{Collector, Hit, Queries, Searcher, Work};
 use crate::{Metric, Result, Runtime, Table, memory};
 
 pub struct Scan<'a> {
@@ -13,7 +13,7 @@ pub struct Scan<'a> {
     pub eligible: Option<&'a [bool]>,
 }
 
-impl Finder for Scan<'_> {
+impl Searcher for Scan<'_> {
     fn rows(&self) -> usize {
         self.reference.rows()
     }

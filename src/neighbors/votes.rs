@@ -3,7 +3,7 @@
 use ndarray::Array2;
 
 use super::consensus::runs;
-use super::pool::Pool;
+use super::dedup::DedupIndex;
 use super::ties::{Tie, marked, rows_in, tiers};
 use crate::error::require;
 use crate::table::Grouped;
@@ -51,7 +51,7 @@ enum Ballots {
 /// ```
 #[derive(Debug)]
 pub struct Voters {
-    pool: Pool,
+    dedup: DedupIndex,
     ballots: Ballots,
 }
 
@@ -74,11 +74,11 @@ impl Voters {
         require!(outputs().flatten().all(is_sound), "a target is missing or out of range");
 
         let rows = marked(table.rows(), eligible)?;
-        let pool = Pool::new(metric, table, &rows, runtime)?;
+        let dedup = DedupIndex::new(metric, table, &rows, runtime)?;
         let lists = outputs().map(|cells| {
-            pool.distinct.grouped(rows.iter().map(|&row| cells[row as usize]))?.sorted(runtime)
+            dedup.distinct.grouped(rows.iter().map(|&row| cells[row as usize]))?.sorted(runtime)
         });
-        let groups = pool.distinct.sizes.len() as u32;
+        let groups = dedup.distinct.sizes.len() as u32;
         let sums =
             |lists: Grouped<f64>| memory::collect((0..groups).map(|g| lists.of(g).iter().sum()));
         let ballots = match targets {
@@ -87,7 +87,7 @@ impl Voters {
                 Ballots::Sums(lists.map(|lists| sums(lists?)).collect::<Result<_>>()?)
             }
         };
-        Ok(Self { pool, ballots })
+        Ok(Self { dedup, ballots })
     }
 
     /// Per query, each class's share of the vote or each output's mean, among the `k` nearest rows
@@ -128,7 +128,7 @@ impl Voters {
             line.iter_mut().for_each(|sum| *sum /= total);
             Ok(())
         };
-        self.pool.conclusions(
+        self.dedup.summarize(
             (queries, width),
             k,
             |_| f64::MAX,

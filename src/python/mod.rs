@@ -1,7 +1,6 @@
 //! The extension module `mixdist._core`: conversions only.
 
 mod cluster;
-mod conclusions;
 mod embedding;
 mod hierarchy;
 mod job;
@@ -9,6 +8,7 @@ mod levels;
 mod matching;
 mod metric;
 mod neighbors;
+mod predictors;
 mod statistics;
 
 use numpy::{Element, PyArray2, PyArrayMethods, PyReadonlyArray2, PyReadwriteArray2};
@@ -60,7 +60,7 @@ fn output<'py, T: Element>(
 #[pymodule]
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     cluster::register(module)?;
-    conclusions::register(module)?;
+    predictors::register(module)?;
     embedding::register(module)?;
     hierarchy::register(module)?;
     job::register(module)?;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Part;
+use super::Child;
 use crate::{Error, Result, memory};
 
 /// Stands for "no row", and sorts after every real one.
@@ -44,7 +44,7 @@ impl Hit {
 
 /// Gathers one query's answer.
 ///
-/// [`Self::skips`] and [`Self::wanted`] only save work: a finder need not ask them, so
+/// [`Self::skips`] and [`Self::wanted`] only save work: a searcher need not ask them, so
 /// [`Self::offer`] must turn the same rows away.
 pub trait Collector {
     /// Only hits that precede this one are wanted. It may fall during a search, but not rise.
@@ -70,7 +70,7 @@ pub trait Collector {
 
     /// Whether no row of a node or leaf is wanted.
     #[inline(always)]
-    fn skips(&self, _part: &Part) -> bool {
+    fn skips(&self, _child: &Child) -> bool {
         false
     }
 

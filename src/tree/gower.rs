@@ -1,13 +1,13 @@
 //! The tree under Gower's distance.
 
-use super::body::{Body, LEAVES_PER_TASK};
-use super::coding::Coding;
-use super::finder::are_alike;
-use super::probe::{BoxOps, Probe, RowOps};
-use super::seeker::{Seeker, Shortlists, Stage};
-use super::sieve::Sieve;
-use super::walk::{View, by_home, walk_each};
-use super::{BATCH, Collector, Finder, Hit, NO_ROW, Part, Queries, Work};
+use super::batch::BatchTraversal;
+use super::data::{LEAVES_PER_TASK, TreeData};
+use super::quantization::Quantization;
+use super::quantized_query::{BoxOps, QuantizedQuery, RowOps};
+use super::query_state::{QueryState, Shortlists, Stage};
+use super::searcher::are_alike;
+use super::walk::{View, by_start, walk_each};
+use super::{BATCH, Child, Collector, Hit, NO_ROW, Queries, Searcher, Work};
 use crate::error::require;
 use crate::kernel::boxes::{any_bounds, plain_bounds};
 use crate::kernel::lanes::{self, Key, LANES, Lanes};
@@ -22,14 +22,14 @@ const QUERIES_WORTH_A_SCAN: usize = 4;
 /// An exact index over the rows of a table.
 #[derive(Debug)]
 pub struct GowerTree {
-    pub(super) body: Body,
-    pub(super) coding: Coding,
+    pub(super) data: TreeData,
+    pub(super) quantization: Quantization,
     /// By leaf, then plane.
     leaves: Vec<Plane>,
     /// By node, then child: where in `leaves` its planes begin.
     starts: Vec<[usize; LANES]>,
     /// By position: the node above the row, times the lanes, plus the lane of its leaf.
-    homes: Vec<u32>,
+    start_leaves: Vec<u32>,
     /// By node, then plane.
     nodes: Vec<Plane>,
     /// By node: whether no row under it has a gap, and no column is asymmetric.
@@ -49,49 +49,50 @@ impl GowerTree {
         if let Some(eligible) = eligible {
             rows.retain(|&row| eligible[row as usize]);
         }
-        let body = Body::new(metric, table, rows, runtime)?;
-        let coding = Coding::fit(&body);
-        let (shape, blank) = (&body.shape, Aligned([0; LANES]));
+        let data = TreeData::new(metric, table, rows, runtime)?;
+        let quantization = Quantization::fit(&data);
+        let (topology, blank) = (&data.topology, Aligned([0; LANES]));
 
-        let mut leaves = memory::filled(blank, shape.leaves.len() * coding.leaf_planes)?;
-        let blocks = leaves.chunks_mut(LEAVES_PER_TASK * coding.leaf_planes);
-        runtime.for_each(shape.leaves.chunks(LEAVES_PER_TASK).zip(blocks), |(leaves, planes)| {
-            for (leaf, planes) in leaves.iter().zip(planes.chunks_mut(coding.leaf_planes)) {
-                let cells = body.cells_of(leaf);
-                dispatch!(runtime.level(), _simd => coding.write_leaf(cells, body.width(), planes));
+        let mut leaves = memory::filled(blank, topology.leaves.len() * quantization.leaf_planes)?;
+        let blocks = leaves.chunks_mut(LEAVES_PER_TASK * quantization.leaf_planes);
+        runtime.for_each(topology.leaves.chunks(LEAVES_PER_TASK).zip(blocks), |(leaves, planes)| {
+            for (leaf, planes) in leaves.iter().zip(planes.chunks_mut(quantization.leaf_planes)) {
+                let cells = data.cells_of(leaf);
+                dispatch!(runtime.level(), _simd => quantization.write_leaf(cells, data.width(), planes));
             }
             Ok(())
         })?;
 
-        let mut nodes = memory::filled(blank, shape.nodes.len() * coding.node_planes)?;
-        for (node, planes) in nodes.chunks_mut(coding.node_planes).enumerate() {
-            dispatch!(runtime.level(), _simd => coding.write_node(body.extents_of(node), planes));
+        let mut nodes = memory::filled(blank, topology.nodes.len() * quantization.node_planes)?;
+        for (node, planes) in nodes.chunks_mut(quantization.node_planes).enumerate() {
+            dispatch!(runtime.level(), _simd => quantization.write_node(data.extents_of(node), planes));
         }
-        let complete = |node| body.extents_of(node).iter().all(|extents| extents.gaps == 0);
-        let plain = (0..shape.nodes.len()).map(|node| !coding.asymmetric && complete(node));
+        let complete = |node| data.extents_of(node).iter().all(|extents| extents.gaps == 0);
+        let plain =
+            (0..topology.nodes.len()).map(|node| !quantization.asymmetric && complete(node));
         let plain = memory::collect(plain)?;
-        let starts = memory::collect(shape.nodes.iter().map(|node| {
-            let number = |lane| node.children().get(lane).map_or(0, |child: &Part| child.number);
-            std::array::from_fn(|lane| number(lane) as usize * coding.leaf_planes)
+        let starts = memory::collect(topology.nodes.iter().map(|node| {
+            let number = |lane| node.children().get(lane).map_or(0, |child: &Child| child.number);
+            std::array::from_fn(|lane| number(lane) as usize * quantization.leaf_planes)
         }))?;
-        let mut homes = memory::zeroed(shape.order.len())?;
-        for (node, parts) in shape.nodes.iter().enumerate() {
+        let mut start_leaves = memory::zeroed(topology.order.len())?;
+        for (node, parts) in topology.nodes.iter().enumerate() {
             for (lane, leaf) in parts.children().iter().enumerate().filter(|each| each.1.is_leaf())
             {
-                homes[leaf.span()].fill((node * LANES + lane) as u32);
+                start_leaves[leaf.span()].fill((node * LANES + lane) as u32);
             }
         }
-        Ok(Self { body, coding, leaves, homes, starts, nodes, plain })
+        Ok(Self { data, quantization, leaves, start_leaves, starts, nodes, plain })
     }
 
     /// The indexed rows, leaf after leaf. Rows that stand close in it are alike.
     pub fn order(&self) -> &[u32] {
-        &self.body.shape.order
+        &self.data.topology.order
     }
 
     /// Every node but the root, and every leaf, in the order of their ids.
-    pub fn parts(&self) -> impl Iterator<Item = &Part> {
-        self.body.shape.nodes.iter().flat_map(|node| node.children())
+    pub fn children(&self) -> impl Iterator<Item = &Child> {
+        self.data.topology.nodes.iter().flat_map(|node| node.children())
     }
 
     /// Fills one collector for each of some rows of `queries`, on the calling thread. Batches of
@@ -103,41 +104,42 @@ impl GowerTree {
         collectors: &mut [impl Collector],
         runtime: &Runtime,
     ) -> Result<Work> {
-        Stages { tree: self, first: Stage::Guess, positions: Vec::new() }
+        TreeSearcher { tree: self, first: Stage::Rerank, positions: Vec::new() }
             .find(queries, rows, collectors, runtime)
     }
 
-    /// A finder for `queries` that leaves out the stages before `first`.
-    pub fn finder(&self, queries: Queries, first: Stage) -> Result<Stages<'_>> {
+    /// A searcher for `queries` that leaves out the stages before `first`.
+    pub fn searcher(&self, queries: Queries, first: Stage) -> Result<TreeSearcher<'_>> {
         let mut positions = Vec::new();
         if queries.own {
             positions = memory::filled(NO_ROW, queries.table.rows())?;
             (0..).zip(self.order()).for_each(|(position, &row)| positions[row as usize] = position);
         }
-        Ok(Stages { tree: self, first, positions })
+        Ok(TreeSearcher { tree: self, first, positions })
     }
 
     #[inline(always)]
     pub(super) fn leaves_under(&self, node: usize) -> Leaves<'_> {
-        let (starts, planes_each) = (&self.starts[node], self.coding.leaf_planes);
+        let (starts, planes_each) = (&self.starts[node], self.quantization.leaf_planes);
         Leaves { planes: &self.leaves, starts, planes_each, plain: self.plain[node] }
     }
 
     /// Whether the 16-bit bounds of a node's children hold for any limit.
     #[inline(always)]
     pub(super) fn has_fixed_bounds(&self, node: usize) -> bool {
-        self.plain[node] || !(self.coding.asymmetric || self.coding.drops_gaps)
+        self.plain[node] || !(self.quantization.asymmetric || self.quantization.drops_gaps)
     }
 
     #[inline(always)]
     pub(super) fn has_inner_children(&self, node: usize) -> bool {
-        let node = &self.body.shape.nodes[node];
+        let node = &self.data.topology.nodes[node];
         node.leaves() != lanes::first(node.children().len())
     }
 
     #[inline(always)]
-    pub(super) fn leaf_planes(&self, leaf: &Part) -> &[Plane] {
-        &self.leaves[leaf.number as usize * self.coding.leaf_planes..][..self.coding.leaf_planes]
+    pub(super) fn leaf_planes(&self, leaf: &Child) -> &[Plane] {
+        &self.leaves[leaf.number as usize * self.quantization.leaf_planes..]
+            [..self.quantization.leaf_planes]
     }
 
     /// The steps to each child of a node, and the children that pass the gates.
@@ -145,70 +147,71 @@ impl GowerTree {
     pub(super) fn box_bounds<S: Simd>(
         &self,
         simd: S,
-        sight: &Sight,
+        view: &QueryView,
         boxes: &BoxOps,
         node: usize,
     ) -> (Plane, Lanes) {
-        let planes = &self.nodes[node * self.coding.node_planes..][..self.coding.node_planes];
-        let (bounds, admitted) = sight.probe.box_test(boxes).bounds(simd, planes);
-        (bounds, admitted & lanes::first(self.body.shape.nodes[node].children().len()))
+        let planes =
+            &self.nodes[node * self.quantization.node_planes..][..self.quantization.node_planes];
+        let (bounds, admitted) = view.quantized.box_test(boxes).bounds(simd, planes);
+        (bounds, admitted & lanes::first(self.data.topology.nodes[node].children().len()))
     }
 
     /// Where a query belongs, unless the gates shut it out on the way.
     #[inline(always)]
-    pub(super) fn home<S: Simd>(
+    pub(super) fn start<S: Simd>(
         &self,
         simd: S,
-        sight: &Sight,
+        view: &QueryView,
         boxes: &BoxOps,
         work: &mut Work,
-    ) -> Option<Home> {
-        let own = sight.position.map(|position| self.homes[position] as usize);
-        let mut node = own.map_or(0, |home| home / LANES);
+    ) -> Option<StartNode> {
+        let own = view.position.map(|position| self.start_leaves[position] as usize);
+        let mut node = own.map_or(0, |start| start / LANES);
         loop {
             work.nodes += 1;
-            let (bounds, admitted) = self.box_bounds(simd, sight, boxes, node);
+            let (bounds, admitted) = self.box_bounds(simd, view, boxes, node);
             if admitted == 0 {
                 return None;
             }
             let lane = match own {
-                Some(home) => home % LANES,
+                Some(start) => start % LANES,
                 None => u16::least(simd, &bounds.0, admitted),
             };
-            match self.body.shape.nodes[node].children()[lane] {
+            match self.data.topology.nodes[node].children()[lane] {
                 leaf if leaf.is_leaf() => {
-                    return Some(Home { node, bounds, admitted, nearest: lane });
+                    return Some(StartNode { node, bounds, admitted, nearest: lane });
                 }
                 child => node = child.number as usize,
             }
         }
     }
 
-    /// Calls `work` with a sight for each query, given their cells one after another.
-    fn with_sights<T>(
+    /// Calls `work` with a view for each query, given their cells one after another.
+    fn with_views<T>(
         &self,
         cells: &[f64],
         runtime: &Runtime,
-        work: impl FnOnce(&mut dyn Iterator<Item = Sight>, &mut BoxOps) -> T,
+        work: impl FnOnce(&mut dyn Iterator<Item = QueryView>, &mut BoxOps) -> T,
     ) -> T {
-        let (coding, metric) = (&self.coding, &self.body.metric);
-        let queries = cells.chunks_exact(self.body.width());
-        let mut ops = RowOps::with_room(coding, queries.len());
-        let mut boxes = BoxOps::with_room(coding, queries.len());
-        let mut probes = Vec::with_capacity(queries.len());
+        let (quantization, metric) = (&self.quantization, &self.data.metric);
+        let queries = cells.chunks_exact(self.data.width());
+        let mut ops = RowOps::with_room(quantization, queries.len());
+        let mut boxes = BoxOps::with_room(quantization, queries.len());
+        let mut quantized_queries = Vec::with_capacity(queries.len());
         dispatch!(runtime.level(), _simd => for cells in queries.clone() {
-            let probe = Probe::new(coding, metric.terms(), cells, &mut ops, &mut boxes);
-            probes.push((probe, metric.is_plain(cells)));
+            let quantized = QuantizedQuery::new(quantization, metric.terms(), cells, &mut ops, &mut boxes);
+            quantized_queries.push((quantized, metric.is_plain(cells)));
         });
-        let sight = |(cells, (probe, plain)): (_, (Probe, _))| Sight {
+        let view = |(cells, (quantized, plain)): (_, (QuantizedQuery, _))| QueryView {
             tree: self,
             cells,
-            rows: probe.row_test(coding, &ops),
-            probe,
+            rows: quantized.row_test(quantization, &ops),
+            quantized,
             plain,
             position: None,
         };
-        work(&mut queries.zip(probes).map(sight), &mut boxes)
+        work(&mut queries.zip(quantized_queries).map(view), &mut boxes)
     }
 
     fn fill(
@@ -220,67 +223,67 @@ impl GowerTree {
         runtime: &Runtime,
     ) -> Result<Work> {
         let mut shortlists = Shortlists::new(collectors.iter().map(|each| each.expects()));
-        self.with_sights(cells, runtime, |sights, boxes| {
-            let mut seekers = Vec::with_capacity(collectors.len());
-            let each = sights.zip(positions).zip(collectors).zip(shortlists.each());
-            for (((mut sight, &position), collector), list) in each {
-                sight.position = position;
-                seekers.push(Seeker::new(sight, *collector, list, first));
+        self.with_views(cells, runtime, |views, boxes| {
+            let mut queries = Vec::with_capacity(collectors.len());
+            let each = views.zip(positions).zip(collectors).zip(shortlists.each());
+            for (((mut view, &position), collector), list) in each {
+                view.position = position;
+                queries.push(QueryState::new(view, *collector, list, first));
             }
             let mut work = Work::default();
-            for stage in [Stage::Guess, Stage::Sift, Stage::Walk, Stage::Scan] {
+            for stage in [Stage::Rerank, Stage::Filter, Stage::Exact, Stage::BruteForce] {
                 // A row measured on its own takes about as long as ten in a scan.
-                let patience = match stage {
-                    Stage::Scan => usize::MAX,
+                let budget = match stage {
+                    Stage::BruteForce => usize::MAX,
                     _ => 128 + self.order().len() / 64,
                 };
-                let begun = seekers.iter_mut().map(|seeker| seeker.begin(stage, patience));
+                let begun = queries.iter_mut().map(|query| query.begin(stage, budget));
                 match (stage, begun.filter(|&begun| begun).count()) {
                     (_, 0) => continue,
-                    (Stage::Guess | Stage::Sift, _) => {
-                        let (seekers, work) = (&mut seekers[..], &mut work);
-                        Sieve { tree: self, seekers, boxes, work, runtime }.run()?;
+                    (Stage::Rerank | Stage::Filter, _) => {
+                        let (queries, work) = (&mut queries[..], &mut work);
+                        BatchTraversal { tree: self, queries, boxes, work, runtime }.run()?;
                     }
-                    (Stage::Scan, QUERIES_WORTH_A_SCAN..) => {
-                        self.scan(&mut seekers, &mut work, runtime)?;
+                    (Stage::BruteForce, QUERIES_WORTH_A_SCAN..) => {
+                        self.scan(&mut queries, &mut work, runtime)?;
                     }
                     _ => {
-                        let walkers = seekers.iter_mut().filter(|each| each.is_active());
-                        let searches = walkers.map(|each| (&each.sight, &mut each.collector));
-                        walk_each::<Sight, _>(searches, &mut work, runtime)?;
+                        let walkers = queries.iter_mut().filter(|each| each.is_active());
+                        let searches = walkers.map(|each| (&each.view, &mut each.collector));
+                        walk_each::<QueryView, _>(searches, &mut work, runtime)?;
                     }
                 }
-                dispatch!(runtime.level(), simd => for at in 0..=seekers.len() {
-                    if let Some(seeker) = seekers.get_mut(at) {
-                        seeker.prepare_end();
+                dispatch!(runtime.level(), simd => for at in 0..=queries.len() {
+                    if let Some(query) = queries.get_mut(at) {
+                        query.prepare_end();
                     }
                     if let Some(before) = at.checked_sub(1) {
-                        seekers[before].end(simd, &mut work);
+                        queries[before].end(simd, &mut work);
                     }
                 });
             }
-            let failure = seekers.into_iter().find_map(|seeker| seeker.collector.failure);
+            let failure = queries.into_iter().find_map(|query| query.collector.failure);
             failure.map_or(Ok(work), Err)
         })
     }
 
-    fn scan(&self, seekers: &mut [Seeker], work: &mut Work, runtime: &Runtime) -> Result<()> {
-        let (width, mut tile) = (self.body.width(), Tile::new(&self.body.metric));
-        for (rows, cells) in self.order().chunks(LANES).zip(self.body.cells().chunks(LANES * width))
+    fn scan(&self, queries: &mut [QueryState], work: &mut Work, runtime: &Runtime) -> Result<()> {
+        let (width, mut tile) = (self.data.width(), Tile::new(&self.data.metric));
+        for (rows, cells) in self.order().chunks(LANES).zip(self.data.cells().chunks(LANES * width))
         {
             runtime.check()?;
             dispatch!(runtime.level(), simd => {
                 tile.fill_rows(cells.chunks_exact(width));
                 let first_row = rows.iter().copied().min().unwrap_or_default();
                 let mut distances = [f64::NAN; LANES];
-                for seeker in seekers.iter_mut().filter(|each| each.is_active()) {
-                    tile.distances(simd, seeker.sight.cells, &mut distances[..rows.len()]);
+                for query in queries.iter_mut().filter(|each| each.is_active()) {
+                    tile.distances(simd, query.view.cells, &mut distances[..rows.len()]);
                     work.distances += rows.len();
-                    let limit = seeker.collector.limit().greatest_from(first_row);
+                    let limit = query.collector.limit().greatest_from(first_row);
                     let mut live = f64::at_most(simd, &distances, limit);
                     while live != 0 {
                         let lane = lanes::pop(&mut live);
-                        seeker.collector.offer(Hit { distance: distances[lane], row: rows[lane] });
+                        query.collector.offer(Hit { distance: distances[lane], row: rows[lane] });
                     }
                 }
             });
@@ -290,7 +293,7 @@ impl GowerTree {
 }
 
 /// The node above the leaf in which a query belongs.
-pub struct Home {
+pub struct StartNode {
     pub node: usize,
     /// The steps to each of its children.
     pub bounds: Plane,
@@ -301,57 +304,57 @@ pub struct Home {
 }
 
 /// Searches a [`GowerTree`].
-pub struct Stages<'a> {
+pub struct TreeSearcher<'a> {
     tree: &'a GowerTree,
     first: Stage,
     /// By query, if those are the indexed rows: where it stands in the tree, if anywhere.
     positions: Vec<u32>,
 }
 
-impl Stages<'_> {
+impl TreeSearcher<'_> {
     fn position(&self, query: u32) -> Option<usize> {
         self.positions.get(query as usize).filter(|&&at| at != NO_ROW).map(|&at| at as usize)
     }
 
     /// Those of indexed rows are taken from the tree, where they lie together.
     fn cells(&self, queries: Table, batch: &[u32]) -> Vec<f64> {
-        let body = &self.tree.body;
-        let mut cells = Vec::with_capacity(batch.len() * body.width());
+        let data = &self.tree.data;
+        let mut cells = Vec::with_capacity(batch.len() * data.width());
         for &query in batch {
             match self.position(query) {
-                Some(position) => cells.extend_from_slice(body.row(position)),
-                None => return body.metric.gather(queries, batch),
+                Some(position) => cells.extend_from_slice(data.row(position)),
+                None => return data.metric.gather(queries, batch),
             }
         }
         cells
     }
 }
 
-impl Finder for Stages<'_> {
+impl Searcher for TreeSearcher<'_> {
     fn rows(&self) -> usize {
         self.tree.order().len()
     }
 
     fn order(&self, queries: Queries, runtime: &Runtime) -> Result<Vec<u32>> {
         let tree = self.tree;
-        let homes = |cells: &[f64]| {
-            tree.with_sights(cells, runtime, |sights, boxes| {
+        let start_leaves = |cells: &[f64]| {
+            tree.with_views(cells, runtime, |views, boxes| {
                 let work = &mut Work::default();
-                let home = |sight: Sight| {
-                    let home =
-                        dispatch!(runtime.level(), simd => tree.home(simd, &sight, boxes, work));
-                    home.map_or(0, |home| {
-                        tree.body.shape.nodes[home.node].children()[home.nearest].number
+                let start = |view: QueryView| {
+                    let start =
+                        dispatch!(runtime.level(), simd => tree.start(simd, &view, boxes, work));
+                    start.map_or(0, |start| {
+                        tree.data.topology.nodes[start.node].children()[start.nearest].number
                     })
                 };
-                sights.map(home).collect()
+                views.map(start).collect()
             })
         };
-        by_home(&tree.body, queries, homes, runtime)
+        by_start(&tree.data, queries, start_leaves, runtime)
     }
 
     fn are_alike(&self, queries: Table, a: u32, b: u32) -> bool {
-        let bits = |position| self.tree.body.row(position).iter().map(|cell| cell.to_bits());
+        let bits = |position| self.tree.data.row(position).iter().map(|cell| cell.to_bits());
         match self.position(a).zip(self.position(b)) {
             Some((a, b)) => bits(a).eq(bits(b)),
             None => are_alike(queries, a, b),
@@ -385,11 +388,11 @@ impl Finder for Stages<'_> {
 }
 
 /// The tree as one query sees it.
-pub struct Sight<'a> {
+pub struct QueryView<'a> {
     pub tree: &'a GowerTree,
     /// In term order.
     pub cells: &'a [f64],
-    pub probe: Probe,
+    pub quantized: QuantizedQuery,
     pub rows: RowTest<'a>,
     /// Whether the query is [plain](Metric::is_plain).
     plain: bool,
@@ -397,13 +400,13 @@ pub struct Sight<'a> {
     position: Option<usize>,
 }
 
-impl Sight<'_> {
+impl QueryView<'_> {
     /// By how much a row's distance, counted as keys are, is likely to exceed its `key` at most.
     #[inline(always)]
-    pub fn doubt(&self, key: u16) -> u16 {
-        let Coding { rounding, rounding_share, .. } = self.tree.coding;
+    pub fn error_bound(&self, key: u16) -> u16 {
+        let Quantization { rounding, rounding_share, .. } = self.tree.quantization;
         let share = (u32::from(key) * u32::from(rounding_share)) >> 16;
-        self.probe.slack.saturating_add(rounding).saturating_add(share as u16)
+        self.quantized.slack.saturating_add(rounding).saturating_add(share as u16)
     }
 
     /// The exact distances to the rows at the positions in the low halves of `entries`.
@@ -415,11 +418,11 @@ impl Sight<'_> {
         for (entries, distances) in groups {
             let (mut rows, mut plain) = ([self.cells; SIDE_BY_SIDE], true);
             for (row, &entry) in rows.iter_mut().zip(entries) {
-                *row = self.tree.body.row(position(entry));
+                *row = self.tree.data.row(position(entry));
                 plain &= self.is_plain_with(row);
             }
             if plain {
-                *distances = self.tree.body.metric.plain_distances(self.cells, rows);
+                *distances = self.tree.data.metric.plain_distances(self.cells, rows);
                 continue;
             }
             for (distance, &entry) in distances.iter_mut().zip(entries) {
@@ -430,21 +433,21 @@ impl Sight<'_> {
 
     #[inline(always)]
     fn is_plain_with(&self, row: &[f64]) -> bool {
-        self.plain && (self.tree.plain[0] || self.tree.body.metric.is_plain(row))
+        self.plain && (self.tree.plain[0] || self.tree.data.metric.is_plain(row))
     }
 }
 
-impl View for Sight<'_> {
+impl View for QueryView<'_> {
     type Key = u16;
 
     #[inline(always)]
-    fn body(&self) -> &Body {
-        &self.tree.body
+    fn data(&self) -> &TreeData {
+        &self.tree.data
     }
 
     #[inline(always)]
     fn bounds<S: Simd>(&self, simd: S, node: usize) -> [f64; LANES] {
-        let (metric, extents) = (&self.tree.body.metric, self.tree.body.extents_of(node));
+        let (metric, extents) = (&self.tree.data.metric, self.tree.data.extents_of(node));
         match self.plain && self.tree.plain[node] {
             true => plain_bounds(simd, metric, self.cells, extents),
             false => any_bounds(simd, metric, self.cells, extents),
@@ -452,7 +455,7 @@ impl View for Sight<'_> {
     }
 
     #[inline(always)]
-    fn keys<S: Simd>(&self, simd: S, leaf: &Part) -> ([u16; LANES], Lanes) {
+    fn keys<S: Simd>(&self, simd: S, leaf: &Child) -> ([u16; LANES], Lanes) {
         let test = &self.rows;
         let planes = self.tree.leaf_planes(leaf);
         (test.keys(simd, &[planes], self.tree.plain[0])[0].0, test.admitted(simd, planes))
@@ -460,12 +463,12 @@ impl View for Sight<'_> {
 
     #[inline(always)]
     fn threshold(&self, limit: f64) -> u16 {
-        self.probe.threshold(limit)
+        self.quantized.threshold(limit)
     }
 
     #[inline(always)]
     fn distance(&self, position: usize, _: u16) -> f64 {
-        let (metric, row) = (&self.tree.body.metric, self.tree.body.row(position));
+        let (metric, row) = (&self.tree.data.metric, self.tree.data.row(position));
         match self.is_plain_with(row) {
             true => metric.plain_distances(self.cells, [row])[0],
             false => metric.distance(self.cells, row),

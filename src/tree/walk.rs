@@ -2,9 +2,9 @@
 
 use std::borrow::Borrow;
 
-use super::body::Body;
 use super::collect::{Collector, Hit};
-use super::{Part, Queries, Work};
+use super::data::TreeData;
+use super::{Child, Queries, Work};
 use crate::kernel::lanes::{self, Key, LANES, Lanes};
 use crate::kernel::{Simd, dispatch};
 use crate::runtime::chunks;
@@ -15,13 +15,13 @@ pub trait View {
     /// A cheap stand-in for a row's distance.
     type Key: Key;
 
-    fn body(&self) -> &Body;
+    fn data(&self) -> &TreeData;
 
     /// No row under a child is nearer than its bound, to the bit.
     fn bounds<S: Simd>(&self, simd: S, node: usize) -> [f64; LANES];
 
     /// A key per row of a leaf, and the rows that are not ruled out otherwise.
-    fn keys<S: Simd>(&self, simd: S, leaf: &Part) -> ([Self::Key; LANES], Lanes);
+    fn keys<S: Simd>(&self, simd: S, leaf: &Child) -> ([Self::Key; LANES], Lanes);
 
     /// The greatest key that a row within `limit` can have.
     fn threshold(&self, limit: f64) -> Self::Key;
@@ -40,7 +40,7 @@ struct Frame {
 impl Frame {
     #[inline(always)]
     fn open<S: Simd>(simd: S, view: &impl View, node: usize) -> Self {
-        let live = lanes::first(view.body().shape.nodes[node].children().len());
+        let live = lanes::first(view.data().topology.nodes[node].children().len());
         Self { bounds: view.bounds(simd, node), live, node }
     }
 
@@ -49,16 +49,16 @@ impl Frame {
     fn next<'a, S: Simd>(
         &mut self,
         simd: S,
-        body: &'a Body,
+        data: &'a TreeData,
         limit: f64,
-    ) -> Option<(&'a Part, f64)> {
+    ) -> Option<(&'a Child, f64)> {
         self.live &= f64::at_most(simd, &self.bounds, limit);
         if self.live == 0 {
             return None;
         }
         let lane = f64::least(simd, &self.bounds, self.live);
         self.live ^= 1 << lane;
-        Some((&body.shape.nodes[self.node].children()[lane], self.bounds[lane]))
+        Some((&data.topology.nodes[self.node].children()[lane], self.bounds[lane]))
     }
 }
 
@@ -95,7 +95,7 @@ fn walk<S: Simd>(
         }
         let Some(frame) = stack.last_mut() else { return };
         let limit = collector.limit();
-        match frame.next(simd, view.body(), limit.distance) {
+        match frame.next(simd, view.data(), limit.distance) {
             None => drop(stack.pop()),
             // Children of one bound come in the order of their first rows.
             Some((child, distance))
@@ -103,7 +103,7 @@ fn walk<S: Simd>(
             {
                 stack.pop();
             }
-            Some((part, _)) if collector.skips(part) => {}
+            Some((child, _)) if collector.skips(child) => {}
             Some((leaf, bound)) if leaf.is_leaf() => {
                 visit(simd, view, leaf, bound, collector, work)
             }
@@ -117,7 +117,7 @@ fn walk<S: Simd>(
 pub fn visit<S: Simd, V: View>(
     simd: S,
     view: &V,
-    leaf: &Part,
+    leaf: &Child,
     bound: f64,
     collector: &mut impl Collector,
     work: &mut Work,
@@ -136,14 +136,14 @@ pub fn visit<S: Simd, V: View>(
 pub fn confirm<S: Simd, V: View>(
     simd: S,
     view: &V,
-    leaf: &Part,
+    leaf: &Child,
     (keys, live): (&[V::Key; LANES], Lanes),
     bound: f64,
     collector: &mut impl Collector,
     work: &mut Work,
 ) {
     let mut live = live & collector.wanted(leaf.span()) as Lanes;
-    let rows = &view.body().shape.order[leaf.span()];
+    let rows = &view.data().topology.order[leaf.span()];
     let ranked = collector.tightens();
     while live != 0 {
         let lane = match ranked && live & (live - 1) != 0 {
@@ -168,38 +168,39 @@ pub fn confirm<S: Simd, V: View>(
 
 /// The leaf that a walk would most likely visit first.
 #[inline(always)]
-pub fn home<S: Simd>(simd: S, view: &impl View) -> Part {
+pub fn start<S: Simd>(simd: S, view: &impl View) -> Child {
     let mut node = 0;
     loop {
-        match Frame::open(simd, view, node).next(simd, view.body(), f64::MAX) {
+        match Frame::open(simd, view, node).next(simd, view.data(), f64::MAX) {
             Some((child, _)) if child.is_leaf() => return *child,
             Some((child, _)) => node = child.number as usize,
-            None => return Part::default(),
+            None => return Child::default(),
         }
     }
 }
 
-/// All query numbers, with those that are alike together. `homes` is given the cells of some
+/// All query numbers, with those that are alike together. `start_leaves` is given the cells of some
 /// queries, and tells near which position of the tree each belongs.
-pub fn by_home(
-    body: &Body,
+pub fn by_start(
+    data: &TreeData,
     queries: Queries,
-    homes: impl Fn(&[f64]) -> Vec<u32> + Sync,
+    start_leaves: impl Fn(&[f64]) -> Vec<u32> + Sync,
     runtime: &Runtime,
 ) -> Result<Vec<u32>> {
     let count = queries.table.rows();
     let mut order = memory::collect(0..count as u32)?;
     if queries.own {
         let mut left_out = memory::filled(true, count)?;
-        body.shape.order.iter().for_each(|&row| left_out[row as usize] = false);
+        data.topology.order.iter().for_each(|&row| left_out[row as usize] = false);
         order.retain(|&row| left_out[row as usize]);
-        order.extend(&body.shape.order);
+        order.extend(&data.topology.order);
     } else if count > 1 {
         let mut keys = memory::zeroed::<u64>(count)?;
         runtime.for_each(chunks(count, 256).zip(keys.chunks_mut(256)), |(rows, keys)| {
-            let homes = homes(&body.metric.gather(queries.table, &order[rows.clone()]));
-            for ((key, home), row) in keys.iter_mut().zip(homes).zip(rows) {
-                *key = u64::from(home) << 32 | row as u64;
+            let start_leaves =
+                start_leaves(&data.metric.gather(queries.table, &order[rows.clone()]));
+            for ((key, start), row) in keys.iter_mut().zip(start_leaves).zip(rows) {
+                *key = u64::from(start) << 32 | row as u64;
             }
             Ok(())
         })?;

@@ -2,7 +2,7 @@
 
 use super::clusters::Clusters;
 use super::criterion::Mass;
-use super::totals::Adder;
+use super::totals::PairTotals;
 use crate::{Result, Runtime, memory};
 
 /// A cluster that was once near. It may have grown since, or been absorbed.
@@ -42,7 +42,7 @@ impl Candidates {
         &mut self,
         owner: u32,
         clusters: &mut Clusters,
-        adder: &mut Adder,
+        pair_totals: &mut PairTotals,
         runtime: &Runtime,
     ) -> Result<Option<(u32, f64)>> {
         while let Some((place, Candidate { cluster, bound, summed, .. })) = self.least() {
@@ -66,11 +66,11 @@ impl Candidates {
             let (their_old, their_new) = theirs.split_at(candidate.summed[1] as usize);
             let (criterion, mut total) = (clusters.criterion, candidate.total);
             for (a, b) in [(own, their_new), (own_new, their_old)] {
-                total = criterion.add(total, adder.total(a, b, runtime)?, 1.0);
+                total = criterion.add(total, pair_totals.total(a, b, runtime)?, 1.0);
             }
             let bound = criterion.distance(total, clusters.mass(owner), clusters.mass(other));
             // A total that was dear is kept, as that cluster may absorb more candidates.
-            if at_most(bound, self.floor) || adder.is_large(theirs.len()) {
+            if at_most(bound, self.floor) || pair_totals.is_large(theirs.len()) {
                 self.list.push(Candidate { cluster: other, bound, total, summed: whole });
             }
         }
@@ -86,7 +86,7 @@ impl Candidates {
 }
 
 /// Unites the lists of two clusters that have merged.
-pub struct Uniter {
+pub struct ListMerger {
     /// By cluster: its place in `entries`, while a union is under way.
     places: Vec<u32>,
     /// Each with its bound from either side.
@@ -95,7 +95,7 @@ pub struct Uniter {
 
 const UNLISTED: u32 = u32::MAX;
 
-impl Uniter {
+impl ListMerger {
     pub fn new(points: usize) -> Result<Self> {
         Ok(Self { places: memory::filled(UNLISTED, points)?, entries: Vec::new() })
     }

@@ -6,7 +6,7 @@
 use super::criterion::{Criterion, Mass};
 use crate::hierarchy::dendrogram::Edge;
 use crate::hierarchy::distinct::DistinctRows;
-use crate::hierarchy::sets::Sets;
+use crate::hierarchy::union_find::UnionFind;
 use crate::{Metric, Result, memory};
 
 struct Cluster {
@@ -15,13 +15,13 @@ struct Cluster {
     mass: Mass,
     /// Of its last merge.
     height: f64,
-    leaf: u32,
+    observation: u32,
 }
 
 pub struct Clusters {
     pub criterion: Criterion,
     all: Vec<Cluster>,
-    sets: Sets,
+    sets: UnionFind,
     count: usize,
     edges: Vec<Edge>,
 }
@@ -33,14 +33,14 @@ impl Clusters {
         let mut edges = memory::with_capacity(distinct.rows.len())?;
         let mut all = memory::with_capacity(count)?;
         for point in 0..count as u32 {
-            let (leaves, apart) =
-                (distinct.leaves(point), distinct.distance_of_copies(metric, point));
-            let (leaf, height) = (leaves.start, criterion.height(apart));
-            let mass = Mass::of_copies(leaves.len(), apart);
-            edges.extend(leaves.skip(1).map(|b| Edge { a: leaf, b, height }));
-            all.push(Cluster { points: memory::collect([point])?, mass, height, leaf });
+            let (observations, apart) =
+                (distinct.observations(point), distinct.distance_of_copies(metric, point));
+            let (observation, height) = (observations.start, criterion.height(apart));
+            let mass = Mass::of_copies(observations.len(), apart);
+            edges.extend(observations.skip(1).map(|b| Edge { a: observation, b, height }));
+            all.push(Cluster { points: memory::collect([point])?, mass, height, observation });
         }
-        Ok(Self { criterion, all, sets: Sets::new(count)?, count, edges })
+        Ok(Self { criterion, all, sets: UnionFind::new(count)?, count, edges })
     }
 
     /// How many there are.
@@ -82,12 +82,16 @@ impl Clusters {
         union.mass = union.mass.with(absorbed.mass, distance);
         // Rounding must not put a merge below those that it builds on.
         union.height = self.criterion.height(distance).max(union.height).max(absorbed.height);
-        self.edges.push(Edge { a: union.leaf, b: absorbed.leaf, height: union.height });
+        self.edges.push(Edge {
+            a: union.observation,
+            b: absorbed.observation,
+            height: union.height,
+        });
         self.count -= 1;
         Ok(kept)
     }
 
-    /// One edge between leaves for each merge so far.
+    /// One edge between observations for each merge so far.
     pub fn into_edges(self) -> Vec<Edge> {
         self.edges
     }

@@ -1,7 +1,7 @@
 //! The last merges, by chains of nearest neighbours on the matrix of the clusters that are left.
 
 use super::clusters::Clusters;
-use super::totals::{Adder, Lineup, Points, TARGETS_PER_CALL};
+use super::totals::{Lineup, PairTotals, Points, TARGETS_PER_CALL};
 use crate::runtime::chunks;
 use crate::{Result, Runtime, memory};
 
@@ -90,10 +90,10 @@ fn measure(
     let steps_per_pair =
         (STEPS_PER_POINT * points.len()) as f64 / pairs(points.len()).max(1) as f64;
     runtime.for_each(tasks.into_iter().rev(), |(lines, sources)| {
-        let mut adder = Adder::new(points);
+        let mut pair_totals = PairTotals::new(points);
         for targets in chunks(sources.end - 1, TARGETS_PER_CALL) {
             let totals =
-                adder.totals((&sets, sources.clone()), (&sets, targets.clone()), runtime)?;
+                pair_totals.totals((&sets, sources.clone()), (&sets, targets.clone()), runtime)?;
             for (a, totals) in sources.clone().zip(totals.chunks_exact(targets.len())) {
                 let line = &mut lines[pairs(a) - pairs(sources.start)..][..a];
                 for (b, &total) in (targets.start..a).zip(totals) {

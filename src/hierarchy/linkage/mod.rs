@@ -3,11 +3,11 @@
 //! Single linkage is the spanning tree. The other methods work from short lists of candidates
 //! while the clusters are many, and finish on a matrix once they are few.
 
-mod agenda;
 mod candidates;
 mod clusters;
 mod criterion;
 mod matrix;
+mod nn_chain;
 mod scan;
 mod totals;
 
@@ -93,7 +93,7 @@ fn agglomerate(
 
     let count = distinct.len();
     let few = matrix::size_for(count, metric.terms().len());
-    let per_point = 20.0 * table.columns() as f64 + agenda::BYTES_PER_POINT;
+    let per_point = 20.0 * table.columns() as f64 + nn_chain::BYTES_PER_POINT;
     let bytes = per_point * count as f64 + matrix::bytes(few) + 100.0 * table.rows() as f64;
     let what = format!("the linkage of {count} distinct rows");
     memory::ensure(bytes, &what, "work on a sample of the rows")?;
@@ -102,7 +102,7 @@ fn agglomerate(
     let mut clusters = Clusters::new(metric, &distinct, criterion)?;
     runtime.expect(count * matrix::STEPS_PER_POINT);
     if count > few {
-        agenda::merge_down_to(few, &mut clusters, &points, distinct.table(), runtime)?;
+        nn_chain::merge_down_to(few, &mut clusters, &points, distinct.table(), runtime)?;
     }
     matrix::merge_all(&mut clusters, &points, runtime)?;
     let edges = clusters.into_edges();

@@ -2,7 +2,7 @@
 
 use super::candidates::{Candidate, Candidates};
 use super::clusters::Clusters;
-use super::totals::{Adder, Lineup, Points, TARGETS_PER_CALL};
+use super::totals::{Lineup, PairTotals, Points, TARGETS_PER_CALL};
 use crate::hierarchy::NOTHING_IN_COMMON;
 use crate::neighbors::Index;
 use crate::runtime::chunks;
@@ -57,37 +57,34 @@ pub fn new_lists(
     let targets = Lineup::new(points, all.iter().map(|&at| clusters.points(at)))?;
     let masses = memory::collect(all.iter().map(|&at| clusters.mass(at)))?;
     let lists = runtime.map(sources.calls(points.metric)?, |call| {
-        let mut shortlists: Vec<_> =
-            due[call.clone()].iter().map(|&owner| Shortlist::new(owner, clusters)).collect();
-        let mut adder = Adder::new(points);
+        let mut lists: Vec<_> =
+            due[call.clone()].iter().map(|&owner| NearestClusters::new(owner, clusters)).collect();
+        let mut pair_totals = PairTotals::new(points);
         let mut distances = [0.0; TARGETS_PER_CALL];
         for span in chunks(all.len(), TARGETS_PER_CALL) {
             let numbers = &all[span.clone()];
             let large: Vec<_> = span
                 .clone()
-                .filter(|&at| adder.is_large(targets.places(at..at + 1).len()))
+                .filter(|&at| pair_totals.is_large(targets.places(at..at + 1).len()))
                 .collect();
             let totals =
-                adder.totals((&sources, call.clone()), (&targets, span.clone()), runtime)?;
-            for (shortlist, totals) in shortlists.iter_mut().zip(totals.chunks_exact(span.len())) {
-                let own = clusters.mass(shortlist.owner);
+                pair_totals.totals((&sources, call.clone()), (&targets, span.clone()), runtime)?;
+            for (list, totals) in lists.iter_mut().zip(totals.chunks_exact(span.len())) {
+                let own = clusters.mass(list.owner);
                 let theirs = totals.iter().zip(&masses[span.clone()]);
                 for (distance, (&total, &mass)) in distances.iter_mut().zip(theirs) {
                     *distance = clusters.criterion.distance(total, own, mass);
                 }
                 for &at in &large {
                     let distance = &mut distances[at - span.start];
-                    shortlist.keep(all[at], std::mem::replace(distance, f64::INFINITY));
+                    list.keep(all[at], std::mem::replace(distance, f64::INFINITY));
                 }
                 for (&other, &distance) in numbers.iter().zip(&distances) {
-                    shortlist.offer(other, distance);
+                    list.offer(other, distance);
                 }
             }
         }
-        shortlists
-            .into_iter()
-            .map(|shortlist| shortlist.finish(clusters))
-            .collect::<Result<Vec<_>>>()
+        lists.into_iter().map(|list| list.finish(clusters)).collect::<Result<Vec<_>>>()
     })?;
     Ok(lists.into_iter().flatten())
 }
@@ -96,14 +93,14 @@ pub fn new_lists(
 /// dear once they have absorbed a candidate.
 ///
 /// A hit's row counts on from the owner's number. Otherwise, among ties, all would list the same few.
-struct Shortlist {
+struct NearestClusters {
     owner: u32,
     room: usize,
     nearest: Nearest,
     large: Vec<Hit>,
 }
 
-impl Shortlist {
+impl NearestClusters {
     fn new(owner: u32, clusters: &Clusters) -> Self {
         let room = (LATER * (clusters.points(owner).len() as f64).sqrt()) as usize;
         Self { owner, room, nearest: Nearest::new(room), large: Vec::new() }

@@ -34,7 +34,8 @@ impl<'a> Points<'a> {
         let points: Vec<u32> = memory::collect(0..distinct.len() as u32)?;
         let mut cells = memory::zeroed(points.len() * metric.terms().len())?;
         metric.gather_into(distinct.table(), &points, &mut cells);
-        let copies = memory::collect(points.iter().map(|&at| distinct.leaves(at).len() as f64))?;
+        let copies =
+            memory::collect(points.iter().map(|&at| distinct.observations(at).len() as f64))?;
         Ok(Self { metric, criterion, cells, copies })
     }
 
@@ -97,7 +98,7 @@ fn lanes(metric: &Metric) -> usize {
 pub type Run<'a> = (&'a Lineup, Range<usize>);
 
 /// One thread's buffers. The sources' points stand in the lanes, and the targets' pass by.
-pub struct Adder<'a> {
+pub struct PairTotals<'a> {
     points: &'a Points<'a>,
     tile: Tile<'a>,
     distances: Vec<f64>,
@@ -106,7 +107,7 @@ pub struct Adder<'a> {
     totals: Vec<f64>,
 }
 
-impl<'a> Adder<'a> {
+impl<'a> PairTotals<'a> {
     pub fn new(points: &'a Points) -> Self {
         Self {
             points,

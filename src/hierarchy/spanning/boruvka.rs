@@ -7,14 +7,14 @@ use std::ops::Range;
 
 use super::neighborhoods::{Link, Neighborhoods};
 use crate::hierarchy::dendrogram::Edge;
-use crate::hierarchy::sets::Sets;
+use crate::hierarchy::union_find::UnionFind;
 use crate::neighbors::Index;
-use crate::tree::{BATCH, Collector, Hit, NO_ROW, Part};
+use crate::tree::{BATCH, Child, Collector, Hit, NO_ROW};
 use crate::{Result, Runtime, memory};
 
 /// The rounds' share of the progress figure, beside one step for a point's neighbours.
 pub const STEPS_PER_POINT: usize = 3;
-/// Stands for the component of a part that holds several.
+/// Stands for the component of a child that holds several.
 const MIXED: u32 = u32::MAX;
 const NO_EDGE: Edge = Edge { a: 0, b: 0, height: f64::INFINITY };
 /// A component's points search in waves, every so-manieth first, so that a few tighten the limit
@@ -30,8 +30,9 @@ pub fn span(
 ) -> Result<Vec<Edge>> {
     let tree = index.tree(runtime)?;
     let (order, cores) = (tree.order(), &neighborhoods.cores);
-    let least_core = |part: &Part| cores[part.span()].iter().copied().fold(f64::INFINITY, f64::min);
-    let least_cores = memory::collect(tree.parts().map(least_core))?;
+    let least_core =
+        |child: &Child| cores[child.span()].iter().copied().fold(f64::INFINITY, f64::min);
+    let least_cores = memory::collect(tree.children().map(least_core))?;
     let mut components: Vec<u32> = memory::collect(0..order.len() as u32)?;
     let mut count = order.len();
     let mut edges = memory::with_capacity(count)?;
@@ -42,20 +43,20 @@ pub fn span(
         let steps = if pending.iter().all(Vec::is_empty) { 0 } else { steps_left / 5 };
         steps_left -= steps;
         let steps_per_search = steps as f64 / pending.iter().map(Vec::len).sum::<usize>() as f64;
-        let sole_component = |part: &Part| {
-            let members = &components[part.span()];
+        let sole_component = |child: &Child| {
+            let members = &components[child.span()];
             if members.iter().all(|&member| member == members[0]) { members[0] } else { MIXED }
         };
-        let parts = Parts {
-            components: memory::collect(tree.parts().map(sole_component))?,
+        let children = ChildSummaries {
+            components: memory::collect(tree.children().map(sole_component))?,
             least_cores: &least_cores,
         };
         for wave in pending {
-            let searcher = Searcher { index, parts: &parts, radius, steps_per_search };
+            let searcher = EdgeSearch { index, children: &children, radius, steps_per_search };
             round.search(wave, &searcher, neighborhoods, runtime)?;
         }
 
-        let mut sets = Sets::new(count)?;
+        let mut sets = UnionFind::new(count)?;
         let before = edges.len();
         for edge in round.chosen() {
             if sets.join(components[edge.a as usize], components[edge.b as usize]) {
@@ -71,7 +72,7 @@ pub fn span(
 }
 
 /// Numbers the united components from 0, and returns how many there are.
-fn renumber(components: &mut [u32], sets: &mut Sets, count: usize) -> Result<usize> {
+fn renumber(components: &mut [u32], sets: &mut UnionFind, count: usize) -> Result<usize> {
     let mut names = memory::zeroed::<u32>(count)?;
     let mut united = 0;
     for root in (0..count as u32).filter(|&component| sets.root(component) == component) {
@@ -148,7 +149,7 @@ impl<'a> Round<'a> {
     fn search(
         &mut self,
         mut wave: Vec<u32>,
-        searcher: &Searcher,
+        searcher: &EdgeSearch,
         neighborhoods: &mut Neighborhoods,
         runtime: &Runtime,
     ) -> Result<()> {
@@ -181,20 +182,20 @@ impl<'a> Round<'a> {
     }
 }
 
-/// What lets a search pass over a node or leaf, by the part's id.
-struct Parts<'a> {
+/// What lets a search pass over a node or leaf, by the child's id.
+struct ChildSummaries<'a> {
     components: Vec<u32>,
     least_cores: &'a [f64],
 }
 
-struct Searcher<'a> {
+struct EdgeSearch<'a> {
     index: &'a Index<'a>,
-    parts: &'a Parts<'a>,
+    children: &'a ChildSummaries<'a>,
     radius: f64,
     steps_per_search: f64,
 }
 
-impl Searcher<'_> {
+impl EdgeSearch<'_> {
     /// Finds each position's lightest edge out of its component, if that beats the best so far.
     fn search(
         &self,
@@ -216,7 +217,7 @@ impl Searcher<'_> {
             nearest: NO_ROW,
             components: round.components,
             neighborhoods,
-            parts: self.parts,
+            children: self.children,
         };
         let mut collectors: Vec<_> = batch.iter().map(outward).collect();
         tree.search(self.index.reference(), &points, &mut collectors, runtime)?;
@@ -237,7 +238,7 @@ struct Outward<'a> {
     nearest: u32,
     components: &'a [u32],
     neighborhoods: &'a Neighborhoods,
-    parts: &'a Parts<'a>,
+    children: &'a ChildSummaries<'a>,
 }
 
 impl Collector for Outward<'_> {
@@ -260,9 +261,9 @@ impl Collector for Outward<'_> {
     }
 
     #[inline(always)]
-    fn skips(&self, part: &Part) -> bool {
-        self.parts.components[part.id as usize] == self.component
-            || self.parts.least_cores[part.id as usize] > self.limit.distance
+    fn skips(&self, child: &Child) -> bool {
+        self.children.components[child.id as usize] == self.component
+            || self.children.least_cores[child.id as usize] > self.limit.distance
     }
 
     #[inline(always)]

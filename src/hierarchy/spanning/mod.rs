@@ -22,7 +22,8 @@ pub struct Reach {
 }
 
 pub struct Forest {
-    /// Between leaves. Of a row's edges of equal height, that to its nearer neighbour comes first.
+    /// Between observations. Of a row's edges of equal height, that to its nearer neighbour comes
+    /// first.
     pub edges: Vec<Edge>,
     /// By point; infinite where too few rows are within reach.
     pub cores: Vec<f64>,
@@ -50,7 +51,7 @@ pub fn forest(
     let cores = neighborhoods.into_cores_by_point()?;
     drop(index);
 
-    let first_leaf = |point: u32| distinct.leaves(point).start;
+    let first_observation = |point: u32| distinct.observations(point).start;
     let mut edges = memory::with_capacity(distinct.rows.len())?;
     if distinct.len() < distinct.rows.len() {
         // A copy hangs on the first of its kind, unless another row is nearer than that.
@@ -67,13 +68,13 @@ pub fn forest(
             let alike = own <= reach.radius && own.max(*core) <= lightest.0;
             let (height, anchor) = if alike { (own.max(*core), point) } else { lightest };
             if height.is_finite() {
-                let copies = distinct.leaves(point).skip(1);
-                edges.extend(copies.map(|b| Edge { a: first_leaf(anchor), b, height }));
+                let copies = distinct.observations(point).skip(1);
+                edges.extend(copies.map(|b| Edge { a: first_observation(anchor), b, height }));
             }
         }
     }
-    let between_leaves =
-        |edge: &Edge| Edge { a: first_leaf(edge.a), b: first_leaf(edge.b), ..*edge };
-    edges.extend(between_points.iter().map(between_leaves));
+    let between_observations =
+        |edge: &Edge| Edge { a: first_observation(edge.a), b: first_observation(edge.b), ..*edge };
+    edges.extend(between_points.iter().map(between_observations));
     Ok(Forest { edges, cores })
 }

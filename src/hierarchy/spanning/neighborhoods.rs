@@ -128,7 +128,7 @@ fn core_distance(own: Hit, others: &[Hit], distinct: &DistinctRows, min_samples:
     let (nearer, further) = others.split_at(others.partition_point(|hit| hit.precedes(own)));
     let mut rows = 1;
     let reached = nearer.iter().chain([&own]).chain(further).find(|hit| {
-        rows += distinct.leaves(hit.row).len() - usize::from(hit.row == own.row);
+        rows += distinct.observations(hit.row).len() - usize::from(hit.row == own.row);
         rows >= min_samples
     });
     reached.map(|hit| hit.distance).filter(|core| core.is_finite()).unwrap_or(f64::INFINITY)

@@ -11,12 +11,12 @@ use crate::table::Distinct;
 use crate::{Metric, Result, Runtime, Table, memory};
 
 #[derive(Debug)]
-pub(crate) struct Pool {
+pub(crate) struct DedupIndex {
     pub distinct: Distinct,
     index: Arc<Detached>,
 }
 
-impl Pool {
+impl DedupIndex {
     pub fn new(metric: &Metric, table: Table, rows: &[u32], runtime: &Runtime) -> Result<Self> {
         let distinct = alike(metric, table, rows, None, runtime)?;
         let index = Detached::of(Index::new(metric, distinct.table())?);
@@ -32,15 +32,15 @@ impl Pool {
         Tied::new(k, |group| self.distinct.sizes[group as usize])
     }
 
-    /// A line of `width` numbers for each query, which `conclude` writes from its `k` nearest rows
+    /// A line of `width` numbers for each query, which `summarize_one` writes from its `k` nearest rows
     /// and their ties. Queries that are alike are asked once. A tier beyond `whole_up_to` of the
     /// query may come in part.
-    pub fn conclusions(
+    pub fn summarize(
         &self,
         (queries, width): (Table, usize),
         k: usize,
         whole_up_to: impl Fn(Query) -> f64 + Sync,
-        conclude: impl Fn(Query, Vec<Tie>, &mut [f64]) -> Result<()> + Sync,
+        summarize_one: impl Fn(Query, Vec<Tie>, &mut [f64]) -> Result<()> + Sync,
         runtime: &Runtime,
     ) -> Result<Array2<f64>> {
         require!(k > 0, "at least one neighbour must be asked for");
@@ -51,7 +51,7 @@ impl Pool {
             &index,
             (asking.table(), width),
             |row| self.tied(k).whole_up_to(whole_up_to(query(row))),
-            |row, tied, line| conclude(query(row), tied.found()?, line),
+            |row, tied, line| summarize_one(query(row), tied.found()?, line),
             runtime,
         )?;
         if found.nrows() == queries.rows() {

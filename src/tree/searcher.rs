@@ -63,7 +63,7 @@ pub fn are_alike(table: Table, a: u32, b: u32) -> bool {
 }
 
 /// A way to meet every row that a collector could want.
-pub trait Finder: Sync {
+pub trait Searcher: Sync {
     /// The number of rows searched.
     fn rows(&self) -> usize;
 

@@ -3,12 +3,12 @@
 use crate::{Result, memory};
 
 /// A partition of `0..len`, in which each set is known by one of its members, its root.
-pub struct Sets {
+pub struct UnionFind {
     parents: Vec<u32>,
     sizes: Vec<u32>,
 }
 
-impl Sets {
+impl UnionFind {
     /// Each number in a set of its own.
     pub fn new(len: usize) -> Result<Self> {
         Ok(Self { parents: memory::collect(0..len as u32)?, sizes: memory::filled(1, len)? })

@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use super::gower::Sight;
-use super::probe::BoxOps;
+use super::gower::QueryView;
+use super::quantized_query::BoxOps;
 use super::walk::{View, confirm};
-use super::{Collector, Hit, Part, Work};
+use super::{Child, Collector, Hit, Work};
 use crate::kernel::lanes::{self, Key, LANES, Lanes};
 use crate::kernel::screen::Plane;
 use crate::kernel::{Aligned, Simd, prefetch};
@@ -17,21 +17,21 @@ use crate::{Error, memory};
 /// The most nearest rows that are looked for by their keys alone.
 const MOST_SHORTLISTED: usize = 512;
 /// Rows that may be measured in vain where exact bounds would have ruled them out.
-const TIES_AT_HOME: usize = 24;
+const TIES_AT_START: usize = 24;
 /// The same later on, when starting afresh would throw more away.
 const TIES_ON_THE_WAY: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
-    /// The sieve, in which the least keys met so far stand in for the limit. The rows with those
-    /// keys are measured at the end, which shows whether the guess was good.
-    Guess,
-    /// The sieve, measuring each row that passes it at once.
-    Sift,
+    /// The batch, in which the least keys met so far stand in for the limit. The rows with those
+    /// keys are measured at the end, which shows whether the estimate was good.
+    Rerank,
+    /// The batch, measuring each row that passes it at once.
+    Filter,
     /// Exact bounds, for ties and for rows that are too close to be told apart in 16 bits.
-    Walk,
+    Exact,
     /// Every distance, for a query that no bound helps.
-    Scan,
+    BruteForce,
     Done,
 }
 
@@ -94,11 +94,11 @@ impl Shortlist<'_> {
     }
 
     #[inline(always)]
-    fn keep_within(&mut self, reach: u16) {
+    fn keep_within(&mut self, threshold: u16) {
         let (entries, mut kept) = (&mut self.entries[..self.len], 0);
         for place in 0..entries.len() {
             entries[kept] = entries[place];
-            kept += usize::from(entries[place] >> 32 <= reach.into());
+            kept += usize::from(entries[place] >> 32 <= threshold.into());
         }
         self.len = kept;
     }
@@ -115,7 +115,7 @@ impl Shortlist<'_> {
 }
 
 /// A caller's collector, which is offered no row twice although a search may start afresh.
-pub struct Guarded<'a> {
+pub struct OnceCollector<'a> {
     inner: &'a mut dyn Collector,
     limit: Hit,
     tightens: bool,
@@ -124,15 +124,15 @@ pub struct Guarded<'a> {
     earlier: usize,
     /// The rows that were measured in vain in this stage, and how many may be.
     wasted: usize,
-    patience: usize,
+    budget: usize,
     pub failure: Option<Error>,
 }
 
-impl Collector for Guarded<'_> {
-    /// Out of patience it wants nothing, which ends any search.
+impl Collector for OnceCollector<'_> {
+    /// Out of budget it wants nothing, which ends any search.
     #[inline(always)]
     fn limit(&self) -> Hit {
-        if self.wasted > self.patience { Hit::CLOSED } else { self.limit }
+        if self.wasted > self.budget { Hit::CLOSED } else { self.limit }
     }
 
     #[inline(always)]
@@ -156,8 +156,8 @@ impl Collector for Guarded<'_> {
     }
 
     #[inline(always)]
-    fn skips(&self, part: &Part) -> bool {
-        self.inner.skips(part)
+    fn skips(&self, child: &Child) -> bool {
+        self.inner.skips(child)
     }
 
     #[inline(always)]
@@ -166,64 +166,69 @@ impl Collector for Guarded<'_> {
     }
 }
 
-pub struct Seeker<'a> {
-    pub sight: Sight<'a>,
-    pub collector: Guarded<'a>,
+pub struct QueryState<'a> {
+    pub view: QueryView<'a>,
+    pub collector: OnceCollector<'a>,
     pub stage: Stage,
     /// No row with a greater key is wanted.
-    pub reach: u16,
+    pub threshold: u16,
     /// The node whose leaves were screened before all others.
-    pub home: Option<usize>,
-    pub has_left_home: bool,
+    pub start: Option<usize>,
+    pub has_left_start: bool,
     shortlist: Shortlist<'a>,
-    /// The reach that the shortlist gave, which may prove too short.
-    guess: u16,
+    /// The threshold that the shortlist gave, which may prove too short.
+    estimate: u16,
     ties: usize,
     /// Whether it has dropped out of the stage that is under way.
     waits: bool,
 }
 
-impl<'a> Seeker<'a> {
+impl<'a> QueryState<'a> {
     pub fn new(
-        sight: Sight<'a>,
+        view: QueryView<'a>,
         inner: &'a mut dyn Collector,
         shortlist: Shortlist<'a>,
         first: Stage,
     ) -> Self {
         let (limit, tightens) = (inner.limit(), inner.tightens());
         Self {
-            sight,
-            collector: Guarded {
+            view,
+            collector: OnceCollector {
                 inner,
                 limit,
                 tightens,
                 offered: Vec::new(),
                 earlier: 0,
                 wasted: 0,
-                patience: 0,
+                budget: 0,
                 failure: None,
             },
-            stage: if first == Stage::Guess && shortlist.count == 0 { Stage::Sift } else { first },
-            reach: u16::MAX,
-            home: None,
-            has_left_home: false,
+            stage: if first == Stage::Rerank && shortlist.count == 0 {
+                Stage::Filter
+            } else {
+                first
+            },
+            threshold: u16::MAX,
+            start: None,
+            has_left_start: false,
             shortlist,
-            guess: u16::MAX,
+            estimate: u16::MAX,
             ties: 0,
             waits: true,
         }
     }
 
     /// Starts on `stage` if that is its next one, with so many rows to measure in vain.
-    pub fn begin(&mut self, stage: Stage, patience: usize) -> bool {
+    pub fn begin(&mut self, stage: Stage, budget: usize) -> bool {
         self.waits = self.stage != stage;
         if !self.waits {
             let collector = &mut self.collector;
             collector.offered.sort_unstable();
             (collector.earlier, collector.wasted) = (collector.offered.len(), 0);
-            collector.patience = patience;
-            self.reach = self.sight.threshold(collector.limit.distance);
-            (self.home, self.has_left_home, self.guess, self.ties) = (None, false, u16::MAX, 0);
+            collector.budget = budget;
+            self.threshold = self.view.threshold(collector.limit.distance);
+            (self.start, self.has_left_start, self.estimate, self.ties) =
+                (None, false, u16::MAX, 0);
         }
         !self.waits
     }
@@ -231,9 +236,9 @@ impl<'a> Seeker<'a> {
     /// Has the rows that [`Self::end`] will measure fetched.
     #[inline(always)]
     pub fn prepare_end(&mut self) {
-        self.shortlist.keep_within(self.reach);
+        self.shortlist.keep_within(self.threshold);
         for &entry in &self.shortlist.entries[..self.shortlist.len] {
-            prefetch(self.sight.tree.body.row(entry as u32 as usize));
+            prefetch(self.view.tree.data.row(entry as u32 as usize));
         }
     }
 
@@ -243,17 +248,17 @@ impl<'a> Seeker<'a> {
         if self.waits {
             return;
         }
-        let listed = self.shortlist.count > 0 && self.stage == Stage::Guess;
+        let listed = self.shortlist.count > 0 && self.stage == Stage::Rerank;
         if listed {
             self.measure_shortlist(simd, work);
         }
-        self.stage = if self.collector.wasted > self.collector.patience {
-            Stage::Scan
-        } else if self.sight.threshold(self.collector.limit.distance) > self.guess {
+        self.stage = if self.collector.wasted > self.collector.budget {
+            Stage::BruteForce
+        } else if self.view.threshold(self.collector.limit.distance) > self.estimate {
             if listed {
                 self.record_shortlist();
             }
-            Stage::Sift
+            Stage::Filter
         } else {
             Stage::Done
         };
@@ -270,40 +275,46 @@ impl<'a> Seeker<'a> {
 
     #[inline(always)]
     pub fn tightens(&self) -> bool {
-        self.collector.tightens || self.stage == Stage::Guess
+        self.collector.tightens || self.stage == Stage::Rerank
     }
 
     /// Whether the collector is asked about nodes and leaves.
     #[inline(always)]
     pub fn filters(&self) -> bool {
-        self.stage != Stage::Guess
+        self.stage != Stage::Rerank
     }
 
     #[inline(always)]
-    pub fn skips(&self, part: &Part) -> bool {
-        self.filters() && self.collector.skips(part)
+    pub fn skips(&self, child: &Child) -> bool {
+        self.filters() && self.collector.skips(child)
     }
 
     /// The most steps to a box that is wanted, where these do not depend on the limit.
     #[inline(always)]
-    pub fn box_reach(&self) -> u16 {
-        self.reach.saturating_add(self.sight.probe.slack)
+    pub fn box_threshold(&self) -> u16 {
+        self.threshold.saturating_add(self.view.quantized.slack)
     }
 
     #[inline(always)]
     pub fn needs_tuning(&self) -> bool {
-        let tuned_to = self.sight.probe.tuned_to;
-        self.reach < tuned_to - tuned_to / 16 || self.reach > tuned_to
+        let tuned_to = self.view.quantized.tuned_to;
+        self.threshold < tuned_to - tuned_to / 16 || self.threshold > tuned_to
     }
 
     /// The same where they do.
     #[inline(always)]
     pub fn tuned_allowance(&mut self, boxes: &mut BoxOps) -> u16 {
         if self.needs_tuning() {
-            let Sight { tree, cells, probe, .. } = &mut self.sight;
-            probe.tune(&tree.coding, tree.body.metric.terms(), cells, self.reach, boxes);
+            let QueryView { tree, cells, quantized, .. } = &mut self.view;
+            quantized.tune(
+                &tree.quantization,
+                tree.data.metric.terms(),
+                cells,
+                self.threshold,
+                boxes,
+            );
         }
-        self.sight.probe.allowance
+        self.view.quantized.allowance
     }
 
     /// Takes the `near` rows of a leaf that is `bound` steps away.
@@ -311,63 +322,64 @@ impl<'a> Seeker<'a> {
     pub fn meet<S: Simd>(
         &mut self,
         simd: S,
-        leaf: &Part,
+        leaf: &Child,
         bound: u16,
         (keys, near): (&[u16; LANES], Lanes),
         work: &mut Work,
     ) {
-        let mut near = near & u16::at_most(simd, keys, self.reach);
-        if self.stage == Stage::Guess && self.shortlist.count > 0 {
+        let mut near = near & u16::at_most(simd, keys, self.threshold);
+        if self.stage == Stage::Rerank && self.shortlist.count > 0 {
             if near.count_ones() as usize > self.shortlist.count + 6 {
                 let last = lanes::nth_least(simd, keys, near, self.shortlist.count);
-                near &= u16::at_most(simd, keys, last.saturating_add(self.sight.doubt(last)));
+                near &= u16::at_most(simd, keys, last.saturating_add(self.view.error_bound(last)));
             }
             let last = self.shortlist.add(simd, leaf.span().start, keys, near);
-            self.guess = last.saturating_add(self.sight.doubt(last));
-            self.reach = self.reach.min(self.guess);
-            // A limit that is all doubt will not fall any further.
-            if !self.has_left_home
-                && last <= self.sight.doubt(last) / 2
+            self.estimate = last.saturating_add(self.view.error_bound(last));
+            self.threshold = self.threshold.min(self.estimate);
+            // A limit that is all rounding error will not fall any further.
+            if !self.has_left_start
+                && last <= self.view.error_bound(last) / 2
                 && self.shortlist.is_crowded()
             {
-                self.leave_for(Stage::Walk);
+                self.leave_for(Stage::Exact);
             } else if !self.shortlist.has_room_for(LANES) {
                 self.make_room(simd, bound, work);
             }
             return;
         }
         let wasted = self.collector.wasted;
-        confirm(simd, &self.sight, leaf, (keys, near), 0.0, &mut self.collector, work);
-        self.reach = self.reach.min(self.sight.threshold(self.collector.limit.distance));
+        confirm(simd, &self.view, leaf, (keys, near), 0.0, &mut self.collector, work);
+        self.threshold = self.threshold.min(self.view.threshold(self.collector.limit.distance));
         if self.is_at_the_limit(bound) {
             self.ties += self.collector.wasted - wasted;
         }
-        if self.ties > if self.has_left_home { TIES_ON_THE_WAY } else { TIES_AT_HOME } {
-            self.leave_for(Stage::Walk);
-        } else if self.collector.wasted > self.collector.patience {
-            self.leave_for(Stage::Scan);
+        if self.ties > if self.has_left_start { TIES_ON_THE_WAY } else { TIES_AT_START } {
+            self.leave_for(Stage::Exact);
+        } else if self.collector.wasted > self.collector.budget {
+            self.leave_for(Stage::BruteForce);
         }
     }
 
     /// Whether an exact bound might rule out a leaf that is so many steps away.
     #[inline(always)]
     fn is_at_the_limit(&self, bound: u16) -> bool {
-        bound.saturating_add(self.sight.doubt(self.reach).saturating_mul(2)) >= self.reach
+        bound.saturating_add(self.view.error_bound(self.threshold).saturating_mul(2))
+            >= self.threshold
     }
 
     #[cold]
     fn make_room<S: Simd>(&mut self, simd: S, bound: u16, work: &mut Work) {
-        self.shortlist.keep_within(self.reach);
+        self.shortlist.keep_within(self.threshold);
         if self.shortlist.has_room_for(self.shortlist.count + 2 * LANES) {
             return;
         }
         // Too many keys are alike, so the rest of the stage measures rows at once.
-        if !self.has_left_home && self.is_at_the_limit(bound) {
-            return self.leave_for(Stage::Walk);
+        if !self.has_left_start && self.is_at_the_limit(bound) {
+            return self.leave_for(Stage::Exact);
         }
         self.measure_shortlist(simd, work);
         self.record_shortlist();
-        self.reach = self.reach.min(self.sight.threshold(self.collector.limit.distance));
+        self.threshold = self.threshold.min(self.view.threshold(self.collector.limit.distance));
     }
 
     #[inline(always)]
@@ -375,11 +387,11 @@ impl<'a> Seeker<'a> {
         let entries = &mut self.shortlist.entries[..self.shortlist.len];
         lanes::sort(simd, entries);
         work.distances += entries.len();
-        let order = &self.sight.tree.body.shape.order;
+        let order = &self.view.tree.data.topology.order;
         for entries in entries.chunks(LANES) {
             // All are measured before any is offered, so that no branch holds up the sums.
             let mut distances = [0.0; LANES];
-            self.sight.measure(entries, &mut distances);
+            self.view.measure(entries, &mut distances);
             for (&distance, &entry) in distances.iter().zip(entries) {
                 self.collector.inner.offer(Hit { distance, row: order[entry as u32 as usize] });
             }
@@ -390,7 +402,7 @@ impl<'a> Seeker<'a> {
     /// Notes that the listed rows were offered, and retires the list.
     fn record_shortlist(&mut self) {
         let Shortlist { entries, len, .. } = std::mem::take(&mut self.shortlist);
-        let order = &self.sight.tree.body.shape.order;
+        let order = &self.view.tree.data.topology.order;
         let rows = entries[..len].iter().map(|&entry| order[entry as u32 as usize]);
         self.collector.offered.extend(rows);
     }

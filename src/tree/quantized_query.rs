@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::coding::{Coding, GAP, Gate, Levels, NO_LEVEL, Number, Place, floor};
+use super::quantization::{GAP, Gate, Levels, NO_LEVEL, Number, Place, Quantization, floor};
 use crate::kernel::boxes::level_bit;
 use crate::kernel::screen::{BoxTest, Op, RowTest};
 use crate::metric::Term;
@@ -36,10 +36,10 @@ pub struct BoxOps {
 }
 
 impl RowOps {
-    pub fn with_room(coding: &Coding, queries: usize) -> Self {
+    pub fn with_room(quantization: &Quantization, queries: usize) -> Self {
         Self {
-            points: Vec::with_capacity(queries * coding.numbers.len()),
-            matches: Vec::with_capacity(queries * coding.levels.len()),
+            points: Vec::with_capacity(queries * quantization.numbers.len()),
+            matches: Vec::with_capacity(queries * quantization.levels.len()),
             ..Self::default()
         }
     }
@@ -51,10 +51,10 @@ impl RowOps {
 }
 
 impl BoxOps {
-    pub fn with_room(coding: &Coding, queries: usize) -> Self {
+    pub fn with_room(quantization: &Quantization, queries: usize) -> Self {
         Self {
-            spans: Vec::with_capacity(queries * coding.numbers.len()),
-            levels: Vec::with_capacity(queries * coding.levels.len()),
+            spans: Vec::with_capacity(queries * quantization.numbers.len()),
+            levels: Vec::with_capacity(queries * quantization.levels.len()),
             ..Self::default()
         }
     }
@@ -94,7 +94,7 @@ impl<const N: usize> Spans<N> {
 }
 
 /// A query in steps. Its keys count distance in a unit of its own.
-pub struct Probe {
+pub struct QuantizedQuery {
     rows: Spans<6>,
     fixed: Spans<4>,
     tuned: Spans<3>,
@@ -121,16 +121,16 @@ fn push_unless_idle(ops: &mut Vec<Op>, plane: u32, code: u32, with: u16) {
     }
 }
 
-impl Probe {
+impl QuantizedQuery {
     #[inline(always)]
     pub fn new(
-        coding: &Coding,
+        quantization: &Quantization,
         terms: &[Term],
         cells: &[f64],
         rows: &mut RowOps,
         boxes: &mut BoxOps,
     ) -> Self {
-        let mut probe = Self {
+        let mut quantized = Self {
             rows: Spans::starting(rows.lists()),
             fixed: Spans::starting(boxes.fixed()),
             tuned: Spans::starting(boxes.tuned()),
@@ -144,62 +144,64 @@ impl Probe {
             tuned_to: 0,
             allowance: 0,
         };
-        for number in &coding.numbers {
+        for number in &quantization.numbers {
             let (term, cell) = (&terms[number.place.slot], cells[number.place.slot]);
             if cell.is_nan() {
-                probe.add_missing_number(number, term, coding, rows);
-                probe.add_gap(&number.place, term, boxes);
+                quantized.add_missing_number(number, term, quantization, rows);
+                quantized.add_gap(&number.place, term, boxes);
             } else {
-                probe.add_number(number, term, cell, coding, rows, boxes);
+                quantized.add_number(number, term, cell, quantization, rows, boxes);
             }
         }
-        for levels in &coding.levels {
+        for levels in &quantization.levels {
             let (term, cell) = (&terms[levels.place.slot], cells[levels.place.slot]);
             if levels.boxed_default == Some(cell) {
-                probe.own_weight += term.weight;
+                quantized.own_weight += term.weight;
                 continue;
             } else if let Some(default) = levels.boxed_default {
                 boxes.refunds.push(bit_test(levels, default, levels.mismatch));
             }
-            probe.add_level(levels, levels.code(cell).into(), rows);
+            quantized.add_level(levels, levels.code(cell).into(), rows);
             if cell.is_nan() {
-                probe.add_gap(&levels.place, term, boxes);
+                quantized.add_gap(&levels.place, term, boxes);
             } else if !term.is_absence(cell) {
-                probe.own_weight += term.weight;
+                quantized.own_weight += term.weight;
                 if !levels.rare {
                     boxes.levels.push(bit_test(levels, cell, levels.mismatch));
                 }
             }
         }
-        for gate in &coding.gates {
+        for gate in &quantization.gates {
             let (code, with) = admitted(gate, &terms[gate.place.slot], cells[gate.place.slot]);
             rows.gates.push(Op { plane: gate.place.in_leaf, code, with });
             boxes.gates.push(Op { plane: gate.place.in_node, code, with });
         }
-        probe.rows.end(rows.lists());
-        probe.fixed.end(boxes.fixed());
+        quantized.rows.end(rows.lists());
+        quantized.fixed.end(boxes.fixed());
         // Without weights to divide by, a key stands for the greatest denominator.
-        probe.usual_weight = match probe.own_weight + coding.usual_presence {
-            0.0 => coding.total_weight,
-            _ if coding.steps_per_weight == 0.0 && coding.asymmetric => coding.total_weight,
+        quantized.usual_weight = match quantized.own_weight + quantization.usual_presence {
+            0.0 => quantization.total_weight,
+            _ if quantization.steps_per_weight == 0.0 && quantization.asymmetric => {
+                quantization.total_weight
+            }
             weight => weight,
         };
-        probe.keys_per_distance = probe.usual_weight * coding.steps_per_cost;
-        probe.tune(coding, terms, cells, u16::MAX, boxes);
-        probe
+        quantized.keys_per_distance = quantized.usual_weight * quantization.steps_per_cost;
+        quantized.tune(quantization, terms, cells, u16::MAX, boxes);
+        quantized
     }
 
     #[inline(always)]
     fn add_number(
         &mut self,
-        Number { place, ruler }: &Number,
+        Number { place, quantizer }: &Number,
         term: &Term,
         cell: f64,
-        coding: &Coding,
+        quantization: &Quantization,
         rows: &mut RowOps,
         boxes: &mut BoxOps,
     ) {
-        let position = ruler.position(cell);
+        let position = quantizer.position(cell);
         let code = floor(position);
         self.own_weight += term.weight;
         if position > 0.0 {
@@ -208,7 +210,7 @@ impl Probe {
             self.slack = self.slack.saturating_add(1);
         }
         if place.gappy {
-            let gap = floor(term.lone_gap_cost(cell) * coding.steps_per_cost);
+            let gap = floor(term.lone_gap_cost(cell) * quantization.steps_per_cost);
             push_unless_idle(&mut rows.gaps, place.in_leaf + 1, 1, gap.wrapping_sub(code));
         } else {
             boxes.spans.push(Op { plane: place.in_node, code, with: 0 });
@@ -219,15 +221,15 @@ impl Probe {
     #[inline(always)]
     fn add_missing_number(
         &mut self,
-        Number { place, ruler }: &Number,
+        Number { place, quantizer }: &Number,
         term: &Term,
-        coding: &Coding,
+        quantization: &Quantization,
         rows: &mut RowOps,
     ) {
-        let middle = ruler.position(term.query_stand_in);
+        let middle = quantizer.position(term.query_stand_in);
         let (mut low, mut high) = (0, GAP);
         if !middle.is_nan() {
-            let half = term.gap_cost * coding.steps_per_cost;
+            let half = term.gap_cost * quantization.steps_per_cost;
             (low, high) = (floor(middle - half), floor(middle + half));
             rows.ends.push(Op { plane: place.in_leaf, code: low, with: low });
             self.slack = self.slack.saturating_add(1);
@@ -293,7 +295,7 @@ impl Probe {
     #[inline(always)]
     pub fn tune(
         &mut self,
-        coding: &Coding,
+        quantization: &Quantization,
         terms: &[Term],
         cells: &[f64],
         key: u16,
@@ -304,19 +306,19 @@ impl Probe {
         let mut allowance = per_weight * self.own_weight + f64::from(self.slack) + 1.0;
         let gap_steps = |term: &Term, cell: f64| {
             let lost = term.weight - term.gap_weight;
-            floor(term.lone_gap_cost(cell) * coding.steps_per_cost + per_weight * lost)
+            floor(term.lone_gap_cost(cell) * quantization.steps_per_cost + per_weight * lost)
         };
         self.tuned = Spans::starting(boxes.tuned());
-        for &number in &coding.odd_numbers {
-            let Number { place, ruler } = &coding.numbers[number];
+        for &number in &quantization.odd_numbers {
+            let Number { place, quantizer } = &quantization.numbers[number];
             let cell = cells[place.slot];
             if !cell.is_nan() {
-                let (code, with) = (ruler.code(cell), gap_steps(&terms[place.slot], cell));
+                let (code, with) = (quantizer.code(cell), gap_steps(&terms[place.slot], cell));
                 boxes.gappy_spans.push(Op { plane: place.in_node, code, with });
             }
         }
-        for &levels in &coding.odd_levels {
-            let levels = &coding.levels[levels];
+        for &levels in &quantization.odd_levels {
+            let levels = &quantization.levels[levels];
             let (place, term, cell) =
                 (&levels.place, &terms[levels.place.slot], cells[levels.place.slot]);
             if term.is_absence(cell) {
@@ -345,11 +347,11 @@ impl Probe {
     }
 
     #[inline(always)]
-    pub fn row_test<'a>(&self, coding: &Coding, ops: &'a RowOps) -> RowTest<'a> {
+    pub fn row_test<'a>(&self, quantization: &Quantization, ops: &'a RowOps) -> RowTest<'a> {
         let [points, ends, matches, gaps, weights, gates] = self.rows.of(ops.lists());
         let (cost, weight, slack) = (self.cost, self.weight, self.slack);
-        let usual_weight = (coding.steps_per_weight > 0.0)
-            .then_some((self.usual_weight * coding.steps_per_weight) as f32);
+        let usual_weight = (quantization.steps_per_weight > 0.0)
+            .then_some((self.usual_weight * quantization.steps_per_weight) as f32);
         RowTest {
             cost,
             points,
@@ -361,7 +363,7 @@ impl Probe {
             gates,
             slack,
             usual_weight,
-            can_weigh_more: coding.asymmetric,
+            can_weigh_more: quantization.asymmetric,
         }
     }
 
@@ -385,11 +387,11 @@ fn bit_test(levels: &Levels, cell: f64, with: u16) -> Op {
 
 /// The first and the last code that a gate may let through.
 #[inline(always)]
-fn admitted(Gate { ruler, .. }: &Gate, term: &Term, cell: f64) -> (u16, u16) {
+fn admitted(Gate { quantizer, .. }: &Gate, term: &Term, cell: f64) -> (u16, u16) {
     if cell.is_nan() {
         return (GAP, 0);
     }
     // A difference that is a little over the caliper can be rounded down to it.
     let caliper = term.caliper * (1.0 + 4.0 * f64::EPSILON);
-    (ruler.code(cell - caliper), ruler.code(cell + caliper))
+    (quantizer.code(cell - caliper), quantizer.code(cell + caliper))
 }

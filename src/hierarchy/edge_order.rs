@@ -5,14 +5,14 @@
 //! is none, and only then do clusters join each other.
 
 use super::dendrogram::Edge;
-use super::sets::Sets;
+use super::union_find::UnionFind;
 use crate::{Result, Runtime, memory};
 
 const END: u32 = u32::MAX;
 
 /// Reorders each run of equal heights among the ascending edges of a tree.
 pub fn order(edges: &mut [Edge], min_cluster_size: usize, runtime: &Runtime) -> Result<()> {
-    let mut sets = Sets::new(edges.len() + 1)?;
+    let mut sets = UnionFind::new(edges.len() + 1)?;
     let mut level = Level::new(edges.len() + 1)?;
     for (step, run) in edges.chunk_by_mut(|a, b| a.height == b.height).enumerate() {
         if step % 16_384 == 0 {
@@ -43,19 +43,21 @@ struct Level {
 }
 
 impl Level {
-    fn new(leaves: usize) -> Result<Self> {
+    fn new(observations: usize) -> Result<Self> {
         Ok(Self {
-            first_ends: memory::filled(END, leaves)?,
-            ends: memory::with_capacity(2 * leaves)?,
-            queue: memory::with_capacity(leaves)?,
-            taken: memory::with_capacity(leaves)?,
-            placed: memory::with_capacity(leaves)?,
+            first_ends: memory::filled(END, observations)?,
+            ends: memory::with_capacity(2 * observations)?,
+            queue: memory::with_capacity(observations)?,
+            taken: memory::with_capacity(observations)?,
+            placed: memory::with_capacity(observations)?,
         })
     }
 
-    fn reorder(&mut self, run: &mut [Edge], sets: &mut Sets, min_cluster_size: usize) {
+    fn reorder(&mut self, run: &mut [Edge], sets: &mut UnionFind, min_cluster_size: usize) {
         self.ends.clear();
-        self.ends.extend(run.iter().flat_map(|e| [e.a, e.b]).map(|leaf| (sets.root(leaf), END)));
+        self.ends.extend(
+            run.iter().flat_map(|e| [e.a, e.b]).map(|observation| (sets.root(observation), END)),
+        );
         for (end, (root, next)) in self.ends.iter_mut().enumerate().rev() {
             *next = std::mem::replace(&mut self.first_ends[*root as usize], end as u32);
         }

@@ -1,6 +1,6 @@
 //! What every tree stores: its rows in leaf order, and the extents of its nodes.
 
-use super::shape::{Part, Shape};
+use super::topology::{Child, Topology};
 use crate::kernel::boxes::{Extent, Extents};
 use crate::kernel::lanes::LANES;
 use crate::{Metric, Result, Runtime, Table, memory};
@@ -10,36 +10,36 @@ pub const LEAVES_PER_TASK: usize = 128;
 
 /// The rows of a tree, with the extent of every child in every column.
 #[derive(Debug)]
-pub struct Body {
+pub struct TreeData {
     pub metric: Metric,
-    pub shape: Shape,
+    pub topology: Topology,
     /// The rows' cells in term order, in the order of the leaves.
     cells: Vec<f64>,
     /// By node, then term.
     extents: Vec<Extents>,
 }
 
-impl Body {
+impl TreeData {
     pub fn new(metric: &Metric, table: Table, rows: Vec<u32>, runtime: &Runtime) -> Result<Self> {
         metric.require_fit(table)?;
         let width = metric.terms().len();
         let bytes = rows.len() as f64 * (16.0 * width as f64 + 16.0);
         memory::ensure(bytes, "the index", "search the table in parts")?;
-        let shape = Shape::new(metric.terms(), table, rows, runtime)?;
-        let mut cells = memory::zeroed(shape.order.len() * width)?;
+        let topology = Topology::new(metric.terms(), table, rows, runtime)?;
+        let mut cells = memory::zeroed(topology.order.len() * width)?;
         let block = LEAVES_PER_TASK * LANES;
-        let blocks = cells.chunks_mut(block * width).zip(shape.order.chunks(block));
+        let blocks = cells.chunks_mut(block * width).zip(topology.order.chunks(block));
         runtime.for_each(blocks, |(cells, rows)| {
             metric.gather_into(table, rows, cells);
             Ok(())
         })?;
-        let mut body = Self { metric: metric.clone(), shape, cells, extents: Vec::new() };
-        body.extents = body.measure(runtime)?;
-        Ok(body)
+        let mut data = Self { metric: metric.clone(), topology, cells, extents: Vec::new() };
+        data.extents = data.measure(runtime)?;
+        Ok(data)
     }
 
     fn measure(&self, runtime: &Runtime) -> Result<Vec<Extents>> {
-        let (terms, nodes) = (self.metric.terms(), &self.shape.nodes);
+        let (terms, nodes) = (self.metric.terms(), &self.topology.nodes);
         let width = terms.len();
         let mut extents = memory::filled(Extents::EMPTY, nodes.len() * width)?;
         let tasks = nodes.chunks(4).zip(extents.chunks_mut(4 * width));
@@ -85,7 +85,7 @@ impl Body {
     }
 
     #[inline(always)]
-    pub fn cells_of(&self, child: &Part) -> &[f64] {
+    pub fn cells_of(&self, child: &Child) -> &[f64] {
         let span = child.span();
         &self.cells[span.start * self.width()..span.end * self.width()]
     }

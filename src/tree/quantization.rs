@@ -8,7 +8,7 @@
 //! Each row carries its cost and its weight against a default query, which has the least number
 //! and, where one level dominates, that level. A query pays only for where it differs from that.
 
-use super::body::Body;
+use super::data::TreeData;
 use crate::kernel::boxes::{Extent, Extents, level_bit};
 use crate::kernel::lanes::LANES;
 use crate::kernel::screen::{COST_PLANE, Plane, WEIGHT_PLANE};
@@ -17,11 +17,11 @@ use crate::table::evenly;
 
 const SAMPLE: usize = 128;
 /// The steps from the centre to all but the furthest rows. A row whose sum wraps can seem near,
-/// and spoil a guess. Among few columns the boxes keep it away, and finer steps matter more.
+/// and spoil an estimate. Among few columns the boxes keep it away, and finer steps matter more.
 const NARROW_RADIUS: f64 = 28_000.0;
 const WIDE_RADIUS: f64 = 13_000.0;
 /// The most steps from the centre in one column.
-const REACH: f64 = 32_000.0;
+const MOST_STEPS: f64 = 32_000.0;
 /// The code of a gap among levels, and at a gate.
 pub const GAP: u16 = u16::MAX;
 /// A level that no row has.
@@ -29,15 +29,15 @@ pub const NO_LEVEL: u32 = 1 << 16;
 
 /// A rising map from cells to steps.
 #[derive(Clone, Copy, Debug)]
-pub struct Ruler {
+pub struct Quantizer {
     origin: f64,
     steps_per_unit: f64,
 }
 
-impl Ruler {
+impl Quantizer {
     fn new(low: f64, centre: f64, steps_per_unit: f64) -> Self {
         let steps_per_unit = steps_per_unit.clamp(f64::MIN_POSITIVE, f64::MAX);
-        Self { origin: low.max(centre - REACH / steps_per_unit).min(centre), steps_per_unit }
+        Self { origin: low.max(centre - MOST_STEPS / steps_per_unit).min(centre), steps_per_unit }
     }
 
     #[inline(always)]
@@ -83,7 +83,7 @@ pub struct Place {
 #[derive(Debug)]
 pub struct Number {
     pub place: Place,
-    pub ruler: Ruler,
+    pub quantizer: Quantizer,
 }
 
 /// In a leaf: its codes. In a node: if it is `rare`, an interval and marks of gaps; then one bit
@@ -137,12 +137,12 @@ impl Levels {
 #[derive(Debug)]
 pub struct Gate {
     pub place: Place,
-    pub ruler: Ruler,
+    pub quantizer: Quantizer,
 }
 
 /// The 16-bit form of a metric, fitted to the rows of one tree.
 #[derive(Debug, Default)]
-pub struct Coding {
+pub struct Quantization {
     pub numbers: Vec<Number>,
     pub levels: Vec<Levels>,
     pub gates: Vec<Gate>,
@@ -167,14 +167,14 @@ pub struct Coding {
     pub node_planes: usize,
 }
 
-impl Coding {
+impl Quantization {
     /// Scales by the bulk of the rows, so that outliers cost them no resolution.
-    pub fn fit(body: &Body) -> Self {
-        let terms = body.metric.terms();
-        let step = body.shape.order.len().div_ceil(SAMPLE).max(1);
-        let sample: Vec<&[f64]> = body.cells().chunks_exact(terms.len()).step_by(step).collect();
+    pub fn fit(data: &TreeData) -> Self {
+        let terms = data.metric.terms();
+        let step = data.topology.order.len().div_ceil(SAMPLE).max(1);
+        let sample: Vec<&[f64]> = data.cells().chunks_exact(terms.len()).step_by(step).collect();
         let centres: Vec<_> = (0..terms.len()).map(|slot| centre(&sample, slot)).collect();
-        let extents: Vec<Extent> = body.extents_of(0).iter().map(Extents::union).collect();
+        let extents: Vec<Extent> = data.extents_of(0).iter().map(Extents::union).collect();
         let drops = |(term, extent): (&Term, &Extent)| extent.gaps && term.gap_weight < term.weight;
         let drops_gaps = terms.iter().zip(&extents).any(drops);
         let asymmetric = terms.iter().any(|term| !term.rule.always_counts());
@@ -182,15 +182,15 @@ impl Coding {
         let weight_steps = 65_000.0 - terms.len() as f64;
         let weighed = weight_steps > 0.0 && (drops_gaps || asymmetric);
         let steps = if terms.len() < 12 { NARROW_RADIUS } else { WIDE_RADIUS };
-        let mut coding = Self {
-            steps_per_cost: steps / radius(body, &sample, &centres).clamp(1e-100, 1e100),
+        let mut quantization = Self {
+            steps_per_cost: steps / radius(data, &sample, &centres).clamp(1e-100, 1e100),
             steps_per_weight: match weighed {
-                true => weight_steps / body.metric.total_weight().max(1e-100),
+                true => weight_steps / data.metric.total_weight().max(1e-100),
                 false => 0.0,
             },
             asymmetric,
             drops_gaps,
-            total_weight: body.metric.total_weight(),
+            total_weight: data.metric.total_weight(),
             rounding: 4 + (terms.len() / 2).min(24) as u16,
             rounding_share: if weighed { (128 + 2 * terms.len()).min(8192) as u16 } else { 0 },
             leaf_planes: 1 + usize::from(weighed),
@@ -198,17 +198,18 @@ impl Coding {
             ..Self::default()
         };
         for (slot, ((term, extent), centre)) in terms.iter().zip(extents).zip(centres).enumerate() {
-            coding.add(slot, term, extent, centre);
+            quantization.add(slot, term, extent, centre);
             if !term.rule.always_counts() {
                 let present = sample.iter().filter(|row| row[slot] > 0.0).count();
-                coding.usual_presence += term.weight * present as f64 / sample.len().max(1) as f64;
+                quantization.usual_presence +=
+                    term.weight * present as f64 / sample.len().max(1) as f64;
             }
         }
-        coding
+        quantization
     }
 
     fn add(&mut self, slot: usize, term: &Term, extent: Extent, centre: Centre) {
-        let steps = |cost: f64| floor((cost * self.steps_per_cost).min(REACH));
+        let steps = |cost: f64| floor((cost * self.steps_per_cost).min(MOST_STEPS));
         let weight = |weight: f64| (weight * self.steps_per_weight).ceil() as u16;
         let place = Place {
             slot,
@@ -224,13 +225,14 @@ impl Coding {
         let (in_leaf, in_node) = if term.is_gate() {
             // Whole numbers stay apart, and a caliper spans several steps.
             let finest = if term.caliper > 0.0 { 256.0 / term.caliper } else { 1.0 };
-            let across = (REACH / (extent.high - extent.low)).max(finest.min(centre.resolution()));
-            self.gates.push(Gate { place, ruler: Ruler::new(extent.low, middle, across) });
+            let across =
+                (MOST_STEPS / (extent.high - extent.low)).max(finest.min(centre.resolution()));
+            self.gates.push(Gate { place, quantizer: Quantizer::new(extent.low, middle, across) });
             (1, 2)
         } else if term.rule.is_ordered() {
-            let ruler = Ruler::new(extent.low, middle, term.cost * self.steps_per_cost);
+            let quantizer = Quantizer::new(extent.low, middle, term.cost * self.steps_per_cost);
             self.odd_numbers.extend(extent.gaps.then_some(self.numbers.len()));
-            self.numbers.push(Number { place, ruler });
+            self.numbers.push(Number { place, quantizer });
             (1 + usize::from(extent.gaps), 2 + usize::from(extent.gaps))
         } else {
             let asymmetric = !term.rule.always_counts();
@@ -265,11 +267,11 @@ impl Coding {
     pub fn write_leaf(&self, cells: &[f64], width: usize, planes: &mut [Plane]) {
         let (mut costs, mut weights) = ([0_u16; LANES], [0_u16; LANES]);
         let mut column = [0.0; LANES];
-        for Number { place, ruler } in &self.numbers {
+        for Number { place, quantizer } in &self.numbers {
             read_column(cells, width, place.slot, &mut column);
             let planes = &mut planes[place.in_leaf as usize..];
             for (lane, &cell) in column.iter().enumerate() {
-                planes[0].0[lane] = ruler.code(cell);
+                planes[0].0[lane] = quantizer.code(cell);
                 costs[lane] = costs[lane].wrapping_add(planes[0].0[lane]);
                 let weight = if cell.is_nan() { place.gap_weight } else { place.weight };
                 weights[lane] = weights[lane].wrapping_add(weight);
@@ -290,10 +292,10 @@ impl Coding {
                 weights[lane] = weights[lane].wrapping_add(weight);
             }
         }
-        for Gate { place, ruler } in &self.gates {
+        for Gate { place, quantizer } in &self.gates {
             read_column(cells, width, place.slot, &mut column);
             for (code, &cell) in planes[place.in_leaf as usize].0.iter_mut().zip(&column) {
-                *code = if cell.is_nan() { GAP } else { ruler.code(cell) };
+                *code = if cell.is_nan() { GAP } else { quantizer.code(cell) };
             }
         }
         planes[COST_PLANE].0 = costs;
@@ -305,10 +307,10 @@ impl Coding {
     /// Writes a node, given its extents by term. `planes` must be zero.
     #[inline(always)]
     pub fn write_node(&self, extents: &[Extents], planes: &mut [Plane]) {
-        const WHOLE_NUMBERS: Ruler = Ruler { origin: 0.0, steps_per_unit: 1.0 };
-        for Number { place, ruler } in &self.numbers {
+        const WHOLE_NUMBERS: Quantizer = Quantizer { origin: 0.0, steps_per_unit: 1.0 };
+        for Number { place, quantizer } in &self.numbers {
             let planes = &mut planes[place.in_node as usize..];
-            write_interval(&extents[place.slot], ruler, place.gappy, planes);
+            write_interval(&extents[place.slot], quantizer, place.gappy, planes);
         }
         for levels in &self.levels {
             let extents = &extents[levels.place.slot];
@@ -329,9 +331,9 @@ impl Coding {
                 }
             }
         }
-        for Gate { place, ruler } in &self.gates {
+        for Gate { place, quantizer } in &self.gates {
             let planes = &mut planes[place.in_node as usize..];
-            write_interval(&extents[place.slot], ruler, false, planes);
+            write_interval(&extents[place.slot], quantizer, false, planes);
         }
     }
 }
@@ -347,11 +349,11 @@ fn read_column(cells: &[f64], width: usize, slot: usize, column: &mut [f64; LANE
 
 /// A child that has only gaps gets an interval that every code lies far outside of.
 #[inline(always)]
-fn write_interval(extents: &Extents, ruler: &Ruler, with_gaps: bool, planes: &mut [Plane]) {
+fn write_interval(extents: &Extents, quantizer: &Quantizer, with_gaps: bool, planes: &mut [Plane]) {
     let [low, high, rest @ ..] = planes else { return };
     for lane in 0..LANES {
-        low.0[lane] = ruler.code(extents.low[lane]);
-        high.0[lane] = ruler.code(extents.high[lane]);
+        low.0[lane] = quantizer.code(extents.low[lane]);
+        high.0[lane] = quantizer.code(extents.high[lane]);
     }
     if with_gaps {
         for (lane, mark) in rest[0].0.iter_mut().enumerate() {
@@ -374,7 +376,7 @@ struct Centre {
 impl Centre {
     /// The most steps per unit at which the bulk of the column still fits in 16 bits.
     fn resolution(&self) -> f64 {
-        REACH / (4.0 * self.spread)
+        MOST_STEPS / (4.0 * self.spread)
     }
 }
 
@@ -389,14 +391,14 @@ fn centre(sample: &[&[f64]], slot: usize) -> Centre {
 }
 
 /// The cost from the centre within which nearly all sampled rows lie.
-fn radius(body: &Body, sample: &[&[f64]], centres: &[Centre]) -> f64 {
+fn radius(data: &TreeData, sample: &[&[f64]], centres: &[Centre]) -> f64 {
     let cost = |row: &&[f64]| {
-        let cells = body.metric.terms().iter().zip(centres).zip(*row);
+        let cells = data.metric.terms().iter().zip(centres).zip(*row);
         let costs = cells.map(|((term, centre), &cell)| term.compare(centre.cell, cell).0);
         costs.filter(|cost| cost.is_finite()).sum()
     };
     let mut costs: Vec<f64> = sample.iter().map(cost).filter(|&cost| cost > 0.0).collect();
     costs.sort_unstable_by(f64::total_cmp);
     let rank = costs.len().saturating_sub(1) * 49 / 50;
-    costs.get(rank).copied().unwrap_or(body.metric.total_weight())
+    costs.get(rank).copied().unwrap_or(data.metric.total_weight())
 }

@@ -4,9 +4,9 @@
 //! neighbours to such a pair, unless it meets a cluster whose candidates have run out. When every
 //! chain is stuck, some of those clusters scan all the others for new candidates.
 
-use super::candidates::{Candidates, Uniter, at_most};
+use super::candidates::{Candidates, ListMerger, at_most};
 use super::clusters::Clusters;
-use super::totals::{Adder, Points};
+use super::totals::{PairTotals, Points};
 use super::{matrix, scan};
 use crate::neighbors::Index;
 use crate::{Result, Runtime, Table, memory};
@@ -29,27 +29,27 @@ pub fn merge_down_to(
     let index = Index::new(points.metric, table)?;
     // In the tree's order, one chain finds in the cache what the last one used.
     let mut live = memory::collect(index.tree(runtime)?.order().iter().copied())?;
-    let mut agenda = Agenda {
+    let mut chains = NnChain {
         lists: scan::first_lists(clusters, &index, runtime)?,
         states: memory::filled(State::Free, points.len())?,
         chain: Vec::new(),
         chained: memory::filled(false, points.len())?,
-        adder: Adder::new(points),
-        uniter: Uniter::new(points.len())?,
+        pair_totals: PairTotals::new(points),
+        merger: ListMerger::new(points.len())?,
     };
     drop(index);
     let merges = clusters.count() - few;
     runtime.expect(merges * STEPS_PER_MERGE + points.len() * matrix::STEPS_PER_POINT);
     loop {
-        agenda.merge_until_stuck(&live, few, clusters, runtime)?;
+        chains.merge_until_stuck(&live, few, clusters, runtime)?;
         if clusters.count() <= few {
             return Ok(());
         }
         live.retain(|&cluster| clusters.is_live(cluster));
-        let due = agenda.due_for_a_scan(&live, clusters)?;
+        let due = chains.due_for_a_scan(&live, clusters)?;
         let lists = scan::new_lists(&due, &live, clusters, points, runtime)?;
         for (&cluster, list) in due.iter().zip(lists) {
-            agenda.lists[cluster as usize] = list;
+            chains.lists[cluster as usize] = list;
         }
     }
 }
@@ -64,7 +64,7 @@ enum State {
     Free,
 }
 
-struct Agenda<'a> {
+struct NnChain<'a> {
     /// By cluster.
     lists: Vec<Candidates>,
     /// By cluster.
@@ -73,11 +73,11 @@ struct Agenda<'a> {
     chain: Vec<(u32, f64)>,
     /// By cluster: whether it is in the chain.
     chained: Vec<bool>,
-    adder: Adder<'a>,
-    uniter: Uniter,
+    pair_totals: PairTotals<'a>,
+    merger: ListMerger,
 }
 
-impl Agenda<'_> {
+impl NnChain<'_> {
     /// Starts a chain from each cluster in turn, which keeps tied merges even, and then again.
     fn merge_until_stuck(
         &mut self,
@@ -114,7 +114,7 @@ impl Agenda<'_> {
         while let Some(&(tip, from_previous)) = self.chain.last() {
             self.chained[tip as usize] = true;
             let list = &mut self.lists[tip as usize];
-            let nearest = list.nearest(tip, clusters, &mut self.adder, runtime)?;
+            let nearest = list.nearest(tip, clusters, &mut self.pair_totals, runtime)?;
             let least = nearest.map_or(list.floor, |(_, distance)| distance);
             // A tie goes to the previous link. Only rounding can make an earlier one seem nearer.
             let circles = nearest.is_some_and(|(other, _)| self.chained[other as usize]);
@@ -155,7 +155,7 @@ impl Agenda<'_> {
         if union == b {
             parts.reverse();
         }
-        self.lists[union as usize] = self.uniter.unite(union, parts, distance, clusters)?;
+        self.lists[union as usize] = self.merger.unite(union, parts, distance, clusters)?;
         self.states[union as usize] = State::Free;
         self.chained[union as usize] = false;
         runtime.advance(STEPS_PER_MERGE);

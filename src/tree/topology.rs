@@ -1,4 +1,4 @@
-//! Decides the shape of a tree: which rows go under which node.
+//! Decides the topology of a tree: which rows go under which node.
 //!
 //! A node is made by halving its largest part until it has 32. Each cut is on the column that
 //! sets the halves of a sample furthest apart. Equal values stay together until the last few cuts,
@@ -24,7 +24,7 @@ const MAX_DEPTH: usize = 24;
 
 /// A child of a node: a leaf if it has at most [`LANES`] rows, else a node.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Part {
+pub struct Child {
     /// Its number among the leaves or the nodes.
     pub number: u32,
     /// Its number among all parts.
@@ -35,13 +35,13 @@ pub struct Part {
     len: u32,
 }
 
-impl Part {
+impl Child {
     #[inline(always)]
     pub fn is_leaf(&self) -> bool {
         self.len as usize <= LANES
     }
 
-    /// Its positions in [`Shape::order`].
+    /// Its positions in [`Topology::order`].
     #[inline(always)]
     pub fn span(&self) -> Range<usize> {
         self.start as usize..(self.start + self.len) as usize
@@ -51,14 +51,14 @@ impl Part {
 /// Children in the order of their first rows.
 #[derive(Debug, Default)]
 pub struct Node {
-    slots: [Part; LANES],
+    slots: [Child; LANES],
     count: usize,
     leaves: Lanes,
 }
 
 impl Node {
     #[inline(always)]
-    pub fn children(&self) -> &[Part] {
+    pub fn children(&self) -> &[Child] {
         &self.slots[..self.count]
     }
 
@@ -71,15 +71,15 @@ impl Node {
 
 /// A tree without its bounds. The root is node 0, and children come after their parents.
 #[derive(Debug)]
-pub struct Shape {
+pub struct Topology {
     /// Row numbers, leaf after leaf.
     pub order: Vec<u32>,
     pub nodes: Vec<Node>,
     /// In the order of their spans.
-    pub leaves: Vec<Part>,
+    pub leaves: Vec<Child>,
 }
 
-impl Shape {
+impl Topology {
     pub fn new(
         terms: &[Term],
         table: Table,
@@ -181,7 +181,7 @@ impl Splitter<'_> {
         }
         let mut node = Node { count: parts.len(), ..Node::default() };
         for (slot, part) in node.slots.iter_mut().zip(parts) {
-            *slot = Part {
+            *slot = Child {
                 number: 0,
                 id: 0,
                 first_row: rows[part.start],
