@@ -3,7 +3,7 @@
 use criterion::{Criterion, criterion_group, criterion_main};
 use mixdist::cluster::{Bandwidth, Data, Gamma, Method, Options, Seeding, cluster, silhouette};
 use mixdist::embedding::{Embedding, Projection};
-use mixdist::neighbors::{BallTree, Index, Queries, Strategy};
+use mixdist::neighbors::{BallTree, Index, Queries, Stage};
 use mixdist::{Kind, Metric, Missing, Runtime, Table, Weighting, pairwise_into};
 use ndarray::Array2;
 use rand::{RngExt, SeedableRng};
@@ -48,9 +48,9 @@ fn distances(criterion: &mut Criterion) {
 fn neighbors(criterion: &mut Criterion) {
     let (cells, runtime) = (blobs(20_000, 0.0), Runtime::default());
     let (table, metric) = fit(&cells);
-    for strategy in [Strategy::Scan, Strategy::Auto] {
-        let index = || Index::new(&metric, table).unwrap().with_strategy(strategy);
-        criterion.bench_function(&format!("nearest/20k/{strategy:?}"), |bencher| {
+    for stage in [Stage::BruteForce, Stage::Rerank] {
+        let index = || Index::new(&metric, table).unwrap().starting_at(stage);
+        criterion.bench_function(&format!("nearest/20k/{stage:?}"), |bencher| {
             bencher.iter(|| index().nearest(Queries::own(table), 10, &runtime).unwrap());
         });
     }

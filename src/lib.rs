@@ -28,6 +28,7 @@ pub mod neighbors;
 mod pairwise;
 #[cfg(feature = "python")]
 mod python;
+mod random;
 mod runtime;
 pub mod table;
 mod tree;

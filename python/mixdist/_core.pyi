@@ -88,7 +88,6 @@ class Searcher:
         k: int,
         job: Job,
         ceilings: Floats | None = None,
-        strategy: str = "auto",
     ) -> _Nearest: ...
     def within(self, rows: Floats | None, radius: float, job: Job) -> _Within: ...
 

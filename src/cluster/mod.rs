@@ -3,9 +3,7 @@
 mod centroid;
 mod checks;
 mod medoids;
-mod random;
 mod silhouette;
-mod subset;
 
 pub use centroid::{
     Axis, Bandwidth, Centres, Clustering, CostFunction, Data, Gamma, Method, Mixture, Model,

@@ -5,12 +5,12 @@
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 use rand::{Rng, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{Embedding, Lit};
 use crate::error::require;
 use crate::kernel::sums::sum_rows;
 use crate::kernel::{Real, dispatch};
+use crate::random::Random;
 use crate::{Result, Runtime, Table, memory};
 
 /// A linear map of the features.
@@ -33,7 +33,7 @@ impl<T: Real> Projection<T> {
 
     /// Onto random signs, which keep squared distances in expectation (Achlioptas 2003).
     pub fn random(embedding: &Embedding, components: usize, seed: u64) -> Result<Self> {
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let mut random = Random::seed_from_u64(seed);
         let size = (components as f64).sqrt().recip();
         Self::new(embedding, components, |_, row| {
             for entries in row.chunks_mut(64) {

@@ -82,7 +82,6 @@ impl Hdbscan {
         require!(min_cluster_size >= 2, "a cluster needs 2 rows or more, not {min_cluster_size}");
         require!((1..=rows).contains(&min_samples), "min_samples must be from 1 to {rows}");
         require!(epsilon >= 0.0, "epsilon must be 0 or more, got {epsilon}");
-        require!(eligible.is_none_or(|marks| marks.len() == rows), "one mark per row is needed");
         spanning::ensure_room(table)?;
 
         let distinct = DistinctRows::new(metric, table, eligible, |_| true, runtime)?;

@@ -2,7 +2,8 @@
 
 use std::ops::{Add, Sub};
 
-use crate::tree::{Collector, Hit};
+use crate::table::sort_key;
+use crate::tree::{Collector, Hit, KBest, Ranked};
 
 /// Compared by the pairs that are lost first. No large stand-in number eats the distances' digits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
@@ -21,8 +22,7 @@ impl Cost {
 
     /// Sorts as the cost does.
     pub fn key(self) -> (i32, i64) {
-        let bits = (self.distance + 0.0).to_bits() as i64;
-        (self.lost_pairs, bits ^ ((bits >> 63) & i64::MAX))
+        (self.lost_pairs, sort_key(self.distance))
     }
 }
 
@@ -56,17 +56,18 @@ pub struct Offer {
     pub group: u32,
 }
 
-impl Offer {
-    fn key(&self) -> ((i32, i64), u32) {
+impl Ranked for Offer {
+    type Key = ((i32, i64), u32);
+
+    fn key(self) -> Self::Key {
         (self.cost.key(), self.group)
     }
 }
 
-/// Collects the `size` cheapest partners that are better than none. No price is negative, so no
+/// Collects the cheapest partners that are better than none. No price is negative, so no
 /// row beyond the last cost can be cheaper.
 pub struct Cheapest<Price> {
-    offers: Vec<Offer>,
-    size: usize,
+    offers: KBest<Offer>,
     price: Price,
     worst: Offer,
     limit: Hit,
@@ -75,25 +76,13 @@ pub struct Cheapest<Price> {
 }
 
 impl<Price: Fn(u32) -> Cost> Cheapest<Price> {
-    /// `offers` is an empty buffer with room for `2 * size`.
-    pub fn new(offers: Vec<Offer>, size: usize, caliper: f64, price: Price) -> Self {
+    pub fn new(offers: KBest<Offer>, caliper: f64, price: Price) -> Self {
         let worst = Offer { cost: Cost::UNMATCHED, distance: 0.0, group: 0 };
-        Self { offers, size, price, worst, limit: Hit::limit(caliper), passed_over: 0 }
+        Self { offers, price, worst, limit: Hit::limit(caliper), passed_over: 0 }
     }
 
-    pub fn ascending(mut self) -> Vec<Offer> {
-        self.offers.sort_unstable_by_key(Offer::key);
-        self.offers.truncate(self.size);
-        self.offers
-    }
-
-    fn cut_back(&mut self) {
-        self.worst = *self.offers.select_nth_unstable_by_key(self.size - 1, Offer::key).1;
-        self.offers.truncate(self.size);
-        let limit = Hit { distance: self.worst.cost.distance, row: self.worst.group };
-        if self.worst.cost.lost_pairs == 0 && limit.precedes(self.limit) {
-            self.limit = limit;
-        }
+    pub fn ascending(&mut self) -> &[Offer] {
+        self.offers.sorted()
     }
 }
 
@@ -104,7 +93,7 @@ impl<Price: Fn(u32) -> Cost> Collector for Cheapest<Price> {
     }
 
     fn expects(&self) -> Option<usize> {
-        Some(self.size)
+        Some(self.offers.k)
     }
 
     #[inline(always)]
@@ -117,9 +106,14 @@ impl<Price: Fn(u32) -> Cost> Collector for Cheapest<Price> {
             self.passed_over += 1;
             return;
         }
-        self.offers.push(Offer { cost, distance: hit.distance, group: hit.row });
-        if self.offers.len() == self.size || self.offers.len() > self.size + self.size / 2 {
-            self.cut_back();
+        if let Some(worst) =
+            self.offers.insert(Offer { cost, distance: hit.distance, group: hit.row })
+        {
+            self.worst = worst;
+            let limit = Hit { distance: worst.cost.distance, row: worst.group };
+            if worst.cost.lost_pairs == 0 && limit.precedes(self.limit) {
+                self.limit = limit;
+            }
         }
     }
 }

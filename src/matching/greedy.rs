@@ -6,6 +6,7 @@
 use super::cheapest::{Cheapest, Cost, Offer};
 use super::{Flow, Side};
 use crate::neighbors::Index;
+use crate::tree::KBest;
 use crate::{Result, Runtime, Table, memory};
 
 /// The groups of one side that can still take a partner.
@@ -35,11 +36,11 @@ impl<'a> Free<'a> {
         let price = |group: u32| {
             if self.places[group as usize] > 0 { Cost::default() } else { Cost::UNMATCHED }
         };
-        let mut collectors = [Cheapest::new(Vec::with_capacity(2), 1, caliper, price)];
-        self.index.tree(runtime)?.search(table, &[row], &mut collectors, runtime)?;
-        let [found] = collectors;
+        let mut collectors = [Cheapest::new(KBest::new(1), caliper, price)];
+        self.index.search(table, &[row], &mut collectors, runtime)?;
+        let [mut found] = collectors;
         self.passed_over += found.passed_over;
-        Ok(found.ascending().pop())
+        Ok(found.ascending().first().copied())
     }
 }
 

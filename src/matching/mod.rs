@@ -10,11 +10,10 @@ mod replacing;
 
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
-use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::error::require;
 use crate::neighbors::dedup::DedupIndex;
-use crate::neighbors::ties::marked;
+use crate::random::Random;
 use crate::table::Grouped;
 use crate::{Metric, Result, Runtime, Table, memory};
 
@@ -82,7 +81,7 @@ pub fn pair_up(
     require!(rules.ratio > 0, "the ratio must be 1 or more");
     require!(rules.caliper >= 0.0, "the caliper must be 0 or more, got {}", rules.caliper);
     let ratio = rules.ratio.min(right.0.rows().max(1));
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(rules.seed);
+    let mut random = Random::seed_from_u64(rules.seed);
     let left = Side::new(metric, left, ratio, &mut random, runtime)?;
     let right = Side::new(metric, right, 1, &mut random, runtime)?;
     let mut pairs = match rules.method {
@@ -117,10 +116,10 @@ impl Side {
         metric: &Metric,
         (table, eligible): Candidates,
         partners: usize,
-        random: &mut Xoshiro256PlusPlus,
+        random: &mut Random,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let mut rows = marked(table.rows(), eligible)?;
+        let mut rows = table.marked_rows(eligible)?;
         rows.shuffle(random);
         let dedup = DedupIndex::new(metric, table, &rows, runtime)?;
         Ok(Self { members: dedup.distinct.grouped(rows.into_iter())?, dedup, partners })

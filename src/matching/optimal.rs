@@ -9,8 +9,8 @@ use std::collections::BinaryHeap;
 
 use super::cheapest::{Cheapest, Cost, Offer};
 use super::{Flow, Side};
-use crate::neighbors::Queries;
-use crate::tree::GowerTree;
+use crate::neighbors::{Index, Queries};
+use crate::tree::KBest;
 use crate::{Result, Runtime, Table, memory};
 
 const FIRST_LIST: usize = 16;
@@ -24,16 +24,16 @@ pub fn flows(
     runtime: &Runtime,
 ) -> Result<Vec<Flow>> {
     let index = partners.dedup.index();
-    let tree = index.tree(runtime)?;
+    index.build(runtime)?;
     let lists = index.collect(
         Queries::new(seekers.table()),
-        |_| Cheapest::new(Vec::new(), FIRST_LIST, caliper, |_| Cost::default()),
-        |_, found| OfferList::of(&found.ascending(), FIRST_LIST),
+        |_| Cheapest::new(KBest::new(FIRST_LIST), caliper, |_| Cost::default()),
+        |_, mut found| OfferList::of(found.ascending(), FIRST_LIST),
         runtime,
     )?;
     let (groups, others) = (seekers.table().rows(), partners.table().rows());
     let mut market = Market {
-        tree,
+        index,
         seekers: seekers.table(),
         caliper,
         lists,
@@ -79,7 +79,7 @@ fn beyond(offers: &[Offer], asked: usize) -> Cost {
 }
 
 struct Market<'a> {
-    tree: &'a GowerTree,
+    index: Index<'a>,
     seekers: Table<'a>,
     caliper: f64,
     lists: Vec<OfferList>,
@@ -93,10 +93,9 @@ impl Market<'_> {
     fn cheapest(&self, seeker: u32, size: usize, runtime: &Runtime) -> Result<Vec<Offer>> {
         let price = |group: u32| self.prices[group as usize];
         let mut collectors =
-            [Cheapest::new(memory::with_capacity(2 * size)?, size, self.caliper, price)];
-        self.tree.search(self.seekers, &[seeker], &mut collectors, runtime)?;
-        let [found] = collectors;
-        Ok(found.ascending())
+            [Cheapest::new(KBest::with_room(size, self.prices.len())?, self.caliper, price)];
+        self.index.search(self.seekers, &[seeker], &mut collectors, runtime)?;
+        memory::collect(collectors[0].ascending().iter().copied())
     }
 }
 

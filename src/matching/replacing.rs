@@ -1,11 +1,11 @@
 //! Matching with replacement: the nearest rows, with the last places drawn among ties.
 
-use rand::{RngExt, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
+use rand::RngExt;
 
 use super::{Pair, Rules, Side};
 use crate::neighbors::Queries;
 use crate::neighbors::ties::{Tied, rows_in, tiers};
+use crate::random::stream;
 use crate::{Result, Runtime, memory};
 
 pub fn pairs(left: &Side, right: &Side, rules: Rules, runtime: &Runtime) -> Result<Vec<Pair>> {
@@ -15,7 +15,7 @@ pub fn pairs(left: &Side, right: &Side, rules: Rules, runtime: &Runtime) -> Resu
         let mut ties = tied.found()?;
         ties.retain(|tie| tie.distance <= rules.caliper);
         ties.sort_unstable_by_key(|tie| (tie.distance.to_bits(), tie.row));
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(rules.seed ^ (u64::from(group) << 32));
+        let mut random = stream(rules.seed, group as usize);
         let (rows, mut wanted) = (left.members.of(group), left.partners);
         let mut pairs = memory::with_capacity(rows.len() * wanted.min(rows_in(&ties)))?;
         for tier in tiers(&ties) {

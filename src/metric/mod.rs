@@ -11,8 +11,8 @@ use ndarray::Array2;
 pub(crate) use term::{Rule, Term};
 
 use crate::error::require;
-use crate::table::{Kind, Table};
-use crate::{Result, memory};
+use crate::table::{Distinct, Kind, Table};
+use crate::{Result, Runtime, memory};
 
 /// What a missing cell does to a pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -181,6 +181,34 @@ impl Metric {
         }
         parts /= &weights.mapv_into(|weights| self.denominator(weights));
         Ok(parts)
+    }
+
+    /// Groups those of `rows` that it cannot tell apart. Of the column `unread`, only whether a
+    /// cell is there counts.
+    pub(crate) fn distinct(
+        &self,
+        table: Table,
+        rows: &[u32],
+        unread: Option<usize>,
+        runtime: &Runtime,
+    ) -> Result<Distinct> {
+        self.require_fit(table)?;
+        let mut read = vec![false; table.columns()];
+        self.terms.iter().for_each(|term| read[term.column] = Some(term.column) != unread);
+        let key = |column: usize, cell: f64| match read[column] {
+            true => cell,
+            false if Some(column) == unread && cell.is_nan() => f64::NAN,
+            false => 0.0,
+        };
+        Distinct::of(table, rows, key, runtime)
+    }
+
+    /// No other row is nearer, but gaps can make this positive or NaN.
+    pub(crate) fn distance_to_itself(&self, table: Table, row: usize) -> f64 {
+        let pairs = self.terms.iter().zip(self.cells(table, row));
+        let sums = pairs.map(|(term, cell)| term.compare(cell, cell));
+        let (costs, weights) = sums.fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
+        costs / self.denominator(weights)
     }
 
     pub(crate) fn require_fit(&self, table: Table) -> Result<()> {

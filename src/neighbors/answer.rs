@@ -16,15 +16,15 @@ pub trait Question {
 
     fn answer(
         self,
-        searcher: &impl Searcher,
+        searcher: &dyn Searcher<Self::Collector>,
         queries: Queries,
         runtime: &Runtime,
     ) -> Result<Self::Answer>;
 }
 
 /// Queries per task: few enough for every thread to get several tasks, unless all is tiny.
-pub fn task_size(searcher: &impl Searcher, queries: usize, runtime: &Runtime) -> usize {
-    let worth_a_thread = (1 << 16) / searcher.rows().max(1);
+pub fn task_size(searched_rows: usize, queries: usize, runtime: &Runtime) -> usize {
+    let worth_a_thread = (1 << 16) / searched_rows.max(1);
     let even_share = queries.div_ceil(4 * runtime.threads());
     even_share.max(worth_a_thread).clamp(1, 4 * BATCH)
 }
@@ -81,12 +81,12 @@ where
 
     fn answer(
         self,
-        searcher: &impl Searcher,
+        searcher: &dyn Searcher<Self::Collector>,
         queries: Queries,
         runtime: &Runtime,
     ) -> Result<Vec<T>> {
         let order = searcher.order(queries, runtime)?;
-        let size = task_size(searcher, order.len(), runtime).min(BATCH);
+        let size = task_size(searcher.rows(), order.len(), runtime).min(BATCH);
         runtime.expect(order.len());
         let answers = runtime.map(order.chunks(size), |batch| {
             let mut collectors: Vec<C> = batch.iter().map(|&row| (self.start)(row)).collect();
@@ -147,10 +147,15 @@ impl Question for KNearest<'_> {
         nearest
     }
 
-    fn answer(self, searcher: &impl Searcher, queries: Queries, runtime: &Runtime) -> Result<Work> {
+    fn answer(
+        self,
+        searcher: &dyn Searcher<Self::Collector>,
+        queries: Queries,
+        runtime: &Runtime,
+    ) -> Result<Work> {
         let (k, ceilings) = (self.k, self.ceilings);
         let order = searcher.order(queries, runtime)?;
-        let size = task_size(searcher, order.len(), runtime);
+        let size = task_size(searcher.rows(), order.len(), runtime);
         let mut lines =
             in_order(&order, self.distances.chunks_mut(k).zip(self.indices.chunks_mut(k)))?;
         runtime.expect(order.len());

@@ -254,7 +254,7 @@ fn start(view: PointView, runtime: &Runtime) -> u32 {
     dispatch!(runtime.level(), simd => walk::start(simd, &view).number)
 }
 
-impl Searcher for Traversal<'_> {
+impl<C: Collector> Searcher<C> for Traversal<'_> {
     fn rows(&self) -> usize {
         self.tree.data.topology.order.len()
     }
@@ -262,10 +262,10 @@ impl Searcher for Traversal<'_> {
     fn order(&self, queries: Queries, runtime: &Runtime) -> Result<Vec<u32>> {
         let start_leaves =
             |cells: &[f64]| self.views(cells).map(|view| start(view, runtime)).collect();
-        walk::by_start(&self.tree.data, queries, start_leaves, runtime)
+        walk::by_start(&self.tree.data, queries, &start_leaves, runtime)
     }
 
-    fn find<C: Collector>(
+    fn find(
         &self,
         queries: Table,
         batch: &[u32],

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 
-use super::ties::{Tie, Tied, alike, lines, marked};
+use super::ties::{Tie, Tied, lines};
 use super::{Detached, Index};
 use crate::error::require;
 use crate::table::Distinct;
@@ -18,9 +18,13 @@ pub(crate) struct DedupIndex {
 
 impl DedupIndex {
     pub fn new(metric: &Metric, table: Table, rows: &[u32], runtime: &Runtime) -> Result<Self> {
-        let distinct = alike(metric, table, rows, None, runtime)?;
+        let distinct = metric.distinct(table, rows, None, runtime)?;
         let index = Detached::of(Index::new(metric, distinct.table())?);
         Ok(Self { distinct, index })
+    }
+
+    pub fn metric(&self) -> &Metric {
+        &self.index.metric
     }
 
     pub fn index(&self) -> Index<'_> {
@@ -45,7 +49,8 @@ impl DedupIndex {
     ) -> Result<Array2<f64>> {
         require!(k > 0, "at least one neighbour must be asked for");
         let index = self.index();
-        let asking = alike(index.metric(), queries, &marked(queries.rows(), None)?, None, runtime)?;
+        let asking =
+            index.metric().distinct(queries, &queries.marked_rows(None)?, None, runtime)?;
         let query = |row: u32| (asking.table(), row as usize);
         let found = lines(
             &index,

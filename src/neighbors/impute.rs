@@ -5,7 +5,7 @@
 
 use super::Index;
 use super::consensus::consensus;
-use super::ties::{Tied, alike, lines, marked};
+use super::ties::{Tied, lines};
 use crate::error::require;
 use crate::table::Distinct;
 use crate::tree::{Collector, Hit};
@@ -150,12 +150,12 @@ impl<'a> Donors<'a> {
             return Ok(Vec::new());
         }
         let (metric, known) = (self.0.metric(), self.0.reference());
-        let mut donors = marked(known.rows(), self.0.eligible())?;
+        let mut donors = known.marked_rows(self.0.eligible())?;
         donors.retain(|&row| !known.cell(row as usize, column).is_nan());
-        let distinct = alike(metric, known, &donors, Some(column), runtime)?;
+        let distinct = metric.distinct(known, &donors, Some(column), runtime)?;
         let values = donors.iter().map(|&row| known.cell(row as usize, column));
         let values = distinct.grouped(values)?.sorted(runtime)?;
-        let asking = alike(metric, queries, rows, Some(column), runtime)?;
+        let asking = metric.distinct(queries, rows, Some(column), runtime)?;
 
         let (distinct, asking) = (&distinct, &asking);
         let start = |row: u32| {

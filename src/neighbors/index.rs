@@ -7,28 +7,12 @@ use ndarray::ArrayViewMut2;
 
 use super::answer::{Custom, KNearest, Neighbors, Question};
 use super::radius::{Radius, Ragged};
-use super::scan::Scan;
 use crate::error::require;
-use crate::tree::{Collector, GowerTree, Queries, Stage, Work};
+use crate::tree::{BruteForce, Collector, GowerTree, Queries, Searcher, Stage, TreeSearcher, Work};
 use crate::{Metric, Result, Runtime, Table, memory};
 
 /// Building a tree takes about as long as scanning for this many queries.
 const QUERIES_WORTH_A_TREE: usize = 256;
-
-/// How to search. The answer is the same; all but `Auto` are for tests and benchmarks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Strategy {
-    /// Whichever is expected to be fastest.
-    Auto,
-    /// Compute every distance.
-    Scan,
-    /// Use the tree, however few the queries.
-    Tree,
-    /// Use the tree, but make no guess at a query's limit.
-    Sift,
-    /// Use only the tree's exact bounds.
-    Walk,
-}
 
 /// Exact search among the rows of a table.
 ///
@@ -53,13 +37,13 @@ pub enum Strategy {
 pub struct Index<'a> {
     reference: Table<'a>,
     owned: Arc<Detached>,
-    strategy: Strategy,
+    first_stage: Option<Stage>,
 }
 
 /// All of an [`Index`] but the cells that it borrows.
 #[derive(Debug)]
 pub(crate) struct Detached {
-    metric: Metric,
+    pub metric: Metric,
     eligible: Option<Vec<bool>>,
     tree: OnceLock<GowerTree>,
     asked: AtomicUsize,
@@ -72,7 +56,7 @@ impl Detached {
 
     /// The index again, given the table that it was made for.
     pub fn attach<'a>(self: &Arc<Self>, reference: Table<'a>) -> Index<'a> {
-        Index { reference, owned: Arc::clone(self), strategy: Strategy::Auto }
+        Index { reference, owned: Arc::clone(self), first_stage: None }
     }
 }
 
@@ -85,22 +69,19 @@ impl<'a> Index<'a> {
     /// An index that returns only the rows marked in `eligible`, if that is given.
     pub fn among(metric: &Metric, reference: Table<'a>, eligible: Option<&[bool]>) -> Result<Self> {
         metric.require_fit(reference)?;
-        require!(
-            eligible.is_none_or(|e| e.len() == reference.rows()),
-            "one mark per row is needed"
-        );
+        reference.require_marks(eligible)?;
         let owned = Detached {
             metric: metric.clone(),
             eligible: eligible.map(|marks| memory::collect(marks.iter().copied())).transpose()?,
             tree: OnceLock::new(),
             asked: AtomicUsize::new(0),
         };
-        Ok(Self { reference, owned: Arc::new(owned), strategy: Strategy::Auto })
+        Ok(Self { reference, owned: Arc::new(owned), first_stage: None })
     }
 
-    /// The same index, searched in another way.
-    pub fn with_strategy(self, strategy: Strategy) -> Self {
-        Self { strategy, ..self }
+    /// The same index, with each search begun at `stage`. It is for tests and benchmarks.
+    pub fn starting_at(self, stage: Stage) -> Self {
+        Self { first_stage: Some(stage), ..self }
     }
 
     /// The distance.
@@ -187,15 +168,31 @@ impl<'a> Index<'a> {
             self.owned.tree.get().is_none()
                 && self.owned.asked.fetch_add(count, Relaxed) + count < QUERIES_WORTH_A_TREE
         };
-        if self.strategy == Strategy::Scan || (self.strategy == Strategy::Auto && few()) {
-            let scan = Scan { metric, reference, eligible: self.eligible() };
-            return question.answer(&scan, queries, runtime);
+        match self.first_stage {
+            Some(Stage::BruteForce) => question.answer(&self.brute_force(), queries, runtime),
+            None if few() => question.answer(&self.brute_force(), queries, runtime),
+            _ => question.answer(&self.tree_searcher(queries, runtime)?, queries, runtime),
         }
-        let first = match self.strategy {
-            Strategy::Auto | Strategy::Scan | Strategy::Tree => Stage::Rerank,
-            Strategy::Sift => Stage::Filter,
-            Strategy::Walk => Stage::Exact,
-        };
-        question.answer(&self.tree(runtime)?.searcher(queries, first)?, queries, runtime)
+    }
+
+    /// Fills one collector for each of some `rows` of `table`, from the tree and on the calling
+    /// thread. Batches of rows that are alike go fastest.
+    pub(crate) fn search(
+        &self,
+        table: Table,
+        rows: &[u32],
+        collectors: &mut [impl Collector],
+        runtime: &Runtime,
+    ) -> Result<Work> {
+        self.tree_searcher(Queries::new(table), runtime)?.find(table, rows, collectors, runtime)
+    }
+
+    fn brute_force(&self) -> BruteForce<'_> {
+        BruteForce { metric: self.metric(), reference: self.reference, eligible: self.eligible() }
+    }
+
+    fn tree_searcher(&self, queries: Queries, runtime: &Runtime) -> Result<TreeSearcher<'_>> {
+        let first = self.first_stage.unwrap_or(Stage::Rerank);
+        TreeSearcher::new(self.tree(runtime)?, self.brute_force(), queries, first)
     }
 }

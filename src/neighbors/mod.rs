@@ -12,7 +12,6 @@ mod index;
 mod merge;
 mod outliers;
 mod radius;
-mod scan;
 pub(crate) mod ties;
 mod votes;
 
@@ -21,10 +20,10 @@ pub use ball::{Ball, BallTree};
 pub use graph::OwnNeighbors;
 pub use impute::Donors;
 pub(crate) use index::Detached;
-pub use index::{Index, Strategy};
+pub use index::Index;
 pub use merge::{NearestView, merge_nearest};
 pub use outliers::Inliers;
 pub use radius::Ragged;
 pub use votes::{Targets, Vote, Voters};
 
-pub use crate::tree::{Queries, Work};
+pub use crate::tree::{Queries, Stage, Work};

@@ -3,7 +3,7 @@
 use ndarray::Array2;
 
 use super::dedup::{DedupIndex, Query};
-use super::ties::{Tie, marked, rows_in, tiers};
+use super::ties::{Tie, rows_in, tiers};
 use crate::{Metric, Result, Runtime, Table};
 
 /// Rows that others are held against.
@@ -22,10 +22,7 @@ use crate::{Metric, Result, Runtime, Table};
 /// # Ok::<(), mixdist::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct Inliers {
-    dedup: DedupIndex,
-    metric: Metric,
-}
+pub struct Inliers(DedupIndex);
 
 impl Inliers {
     /// All rows of `table`, or those marked in `eligible`.
@@ -35,8 +32,7 @@ impl Inliers {
         eligible: Option<&[bool]>,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let dedup = DedupIndex::new(metric, table, &marked(table.rows(), eligible)?, runtime)?;
-        Ok(Self { dedup, metric: metric.clone() })
+        DedupIndex::new(metric, table, &table.marked_rows(eligible)?, runtime).map(Self)
     }
 
     /// Each query's mean distance to its `k` nearest rows, or to as many as it has; NaN with none.
@@ -49,14 +45,14 @@ impl Inliers {
             Ok(())
         };
         let own = |query: Query| self.own_distance(query);
-        let means = self.dedup.summarize((queries, 1), k.saturating_add(1), own, mean, runtime)?;
+        let means = self.0.summarize((queries, 1), k.saturating_add(1), own, mean, runtime)?;
         Ok(means.into_raw_vec_and_offset().0)
     }
 
     /// Each column's part of [`Self::mean_distances`], in the shape (queries, columns). Rows that
     /// tie for the last places share them.
     pub fn parts(&self, queries: Table, k: usize, runtime: &Runtime) -> Result<Array2<f64>> {
-        let (metric, known) = (&self.metric, self.dedup.distinct.table());
+        let (metric, known) = (self.0.metric(), self.0.distinct.table());
         let parts = |(table, row): Query, ties, line: &mut [f64]| {
             let cells: Vec<f64> = metric.cells(table, row).collect();
             let places = self.places((table, row), ties, k, |tier, places| {
@@ -76,16 +72,12 @@ impl Inliers {
             Ok(())
         };
         let shape = (queries, queries.columns());
-        self.dedup.summarize(shape, k.saturating_add(1), |_| f64::MAX, parts, runtime)
+        self.0.summarize(shape, k.saturating_add(1), |_| f64::MAX, parts, runtime)
     }
 
-    /// Of a row from itself. No other is nearer, but with gaps it need not be 0.
+    /// 0 for a row that has nothing to compare.
     fn own_distance(&self, (table, row): Query) -> f64 {
-        let gaps = self.metric.terms().iter().filter(|term| table.cell(row, term.column).is_nan());
-        if gaps.count() == 0 {
-            return 0.0;
-        }
-        self.metric.between(table, row, table, row).unwrap_or(0.0)
+        self.0.metric().distance_to_itself(table, row).max(0.0)
     }
 
     /// Tells `take` each tier and how many of the `k` places it fills, and returns their sum.
@@ -96,10 +88,13 @@ impl Inliers {
         k: usize,
         mut take: impl FnMut(&[Tie], f64),
     ) -> f64 {
-        let known = self.dedup.distinct.table();
+        let known = self.0.distinct.table();
         let is_the_query = |tie: &&mut Tie| {
-            let mut pairs =
-                self.metric.cells(query.0, query.1).zip(self.metric.cells(known, tie.row as usize));
+            let mut pairs = self
+                .0
+                .metric()
+                .cells(query.0, query.1)
+                .zip(self.0.metric().cells(known, tie.row as usize));
             pairs.all(|(a, b)| a == b || (a.is_nan() && b.is_nan()))
         };
         let own = self.own_distance(query);

@@ -42,7 +42,7 @@ impl Radius {
 
     fn collect(
         &self,
-        searcher: &impl Searcher,
+        searcher: &dyn Searcher<Within>,
         queries: Queries,
         batch: &[u32],
         runtime: &Runtime,
@@ -65,7 +65,7 @@ impl Question for Radius {
 
     fn answer(
         self,
-        searcher: &impl Searcher,
+        searcher: &dyn Searcher<Within>,
         queries: Queries,
         runtime: &Runtime,
     ) -> Result<Ragged> {
@@ -82,7 +82,7 @@ impl Question for Radius {
             let usual: usize = counts[..TRIAL_QUERIES - 2].iter().sum();
             self.ensure_room((usual * order.len() / TRIAL_QUERIES) as f64)?;
         }
-        let size = task_size(searcher, order.len(), runtime)
+        let size = task_size(searcher.rows(), order.len(), runtime)
             .min(UNCHECKED_HITS / most_hits.max(1))
             .clamp(1, BATCH);
         let total = AtomicUsize::new(0);

@@ -5,9 +5,8 @@ use std::sync::{Mutex, PoisonError};
 use ndarray::Array2;
 
 use super::{Index, Queries};
-use crate::table::Distinct;
 use crate::tree::{Collector, Hit};
-use crate::{Error, Metric, Result, Runtime, Table, memory};
+use crate::{Error, Result, Runtime, Table, memory};
 
 /// A searched row, which stands for `size` rows that are alike.
 #[derive(Clone, Copy, Debug)]
@@ -111,32 +110,6 @@ impl<Size: Fn(u32) -> u32> Collector for Tied<Size> {
             (self.failure, self.limit) = (Some(error), Hit::CLOSED);
         }
     }
-}
-
-/// Groups those of `rows` that the metric cannot tell apart. Of the column `unread`, only whether
-/// a cell is there counts.
-pub(crate) fn alike(
-    metric: &Metric,
-    table: Table,
-    rows: &[u32],
-    unread: Option<usize>,
-    runtime: &Runtime,
-) -> Result<Distinct> {
-    metric.require_fit(table)?;
-    let mut read = vec![false; table.columns()];
-    metric.terms().iter().for_each(|term| read[term.column] = Some(term.column) != unread);
-    let key = |column: usize, cell: f64| match read[column] {
-        true => cell,
-        false if Some(column) == unread && cell.is_nan() => f64::NAN,
-        false => 0.0,
-    };
-    Distinct::of(table, rows, key, runtime)
-}
-
-/// The numbers of the rows that are marked, or of all `rows`.
-pub(crate) fn marked(rows: usize, marks: Option<&[bool]>) -> Result<Vec<u32>> {
-    crate::error::require!(marks.is_none_or(|m| m.len() == rows), "one mark per row is needed");
-    memory::collect((0..rows as u32).filter(|&row| marks.is_none_or(|marks| marks[row as usize])))
 }
 
 /// One line of `width` numbers per query, which `finish` writes from its full collector.

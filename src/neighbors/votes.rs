@@ -4,7 +4,7 @@ use ndarray::Array2;
 
 use super::consensus::runs;
 use super::dedup::DedupIndex;
-use super::ties::{Tie, marked, rows_in, tiers};
+use super::ties::{Tie, rows_in, tiers};
 use crate::error::require;
 use crate::table::Grouped;
 use crate::{Metric, Result, Runtime, Table, memory};
@@ -73,7 +73,7 @@ impl Voters {
         let outputs = || (0..values.columns()).map(|output| values.column(output));
         require!(outputs().flatten().all(is_sound), "a target is missing or out of range");
 
-        let rows = marked(table.rows(), eligible)?;
+        let rows = table.marked_rows(eligible)?;
         let dedup = DedupIndex::new(metric, table, &rows, runtime)?;
         let lists = outputs().map(|cells| {
             dedup.distinct.grouped(rows.iter().map(|&row| cells[row as usize]))?.sorted(runtime)

@@ -8,8 +8,8 @@ use pyo3::prelude::*;
 
 use super::job::Job;
 use super::metric::Metric;
-use super::{Cells, output, table, unknown};
-use crate::neighbors::{self, Detached, Index, Neighbors, Queries, Ragged, Strategy, Work};
+use super::{Cells, output, table};
+use crate::neighbors::{self, Detached, Index, Neighbors, Queries, Ragged, Work};
 use crate::{Result, Runtime};
 
 /// Distances, indices, and the counts of nodes, leaves and exact distances.
@@ -84,7 +84,7 @@ impl Searcher {
     }
 
     /// Without `rows`, the queries are the searched rows, each without itself.
-    #[pyo3(signature = (rows, k, job, ceilings=None, strategy="auto"))]
+    #[pyo3(signature = (rows, k, job, ceilings=None))]
     fn nearest<'py>(
         &self,
         py: Python<'py>,
@@ -92,19 +92,10 @@ impl Searcher {
         k: usize,
         job: &Job,
         ceilings: Option<PyReadonlyArray1<f64>>,
-        strategy: &str,
     ) -> PyResult<Nearest<'py>> {
-        let strategy = match strategy {
-            "auto" => Strategy::Auto,
-            "scan" => Strategy::Scan,
-            "walk" => Strategy::Walk,
-            "tree" => Strategy::Tree,
-            "sift" => Strategy::Sift,
-            other => return unknown("strategy", other),
-        };
         let ceilings = ceilings.as_ref().map(|ceilings| ceilings.as_slice()).transpose()?;
         self.with_index(py, |index| {
-            let (queries, index) = (queries(&rows, &index)?, index.with_strategy(strategy));
+            let queries = queries(&rows, &index)?;
             nearest(py, (queries.table.rows(), k), job, |mut distances, mut indices, runtime| {
                 index.nearest_into(
                     queries,

@@ -2,10 +2,10 @@
 //! (Bergsma 2013).
 
 use rand::{RngExt, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{Distribution, Kind, Table};
 use crate::error::require;
+use crate::random::Random;
 use crate::{Result, Runtime, memory};
 
 /// Enough rows to see any association that is strong enough to matter.
@@ -50,7 +50,7 @@ pub fn association(table: Table, kinds: &[Kind], runtime: &Runtime) -> Result<Ve
 /// One row at random from each stretch of the table, so that no period in it is hit.
 fn sample_rows(rows: usize) -> Vec<usize> {
     let count = rows.min(SAMPLE_ROWS);
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+    let mut random = Random::seed_from_u64(0);
     let stretch = |step: usize| step * rows / count..(step + 1) * rows / count;
     (0..count).map(|i| random.random_range(stretch(i))).collect()
 }

@@ -96,8 +96,7 @@ impl Distinct {
 
     /// One row per group.
     pub fn table(&self) -> Table<'_> {
-        let (columns, rows) = self.cells.dim();
-        Table { cells: self.cells.as_slice().unwrap_or_default(), rows, columns }
+        Table::of(&self.cells)
     }
 
     /// `items` has one item per given row. They come back group after group, in their order.

@@ -10,13 +10,17 @@ pub(crate) struct Distribution {
     at_or_below: Vec<f64>,
 }
 
-/// An integer that sorts as the float does, and sorts faster.
-fn sort_key(bits: i64) -> i64 {
-    bits ^ ((bits >> 63) & i64::MAX)
+/// An integer that sorts as the float does, and sorts faster. Both zeros get one.
+pub(crate) fn sort_key(value: f64) -> i64 {
+    flip_if_negative((value + 0.0).to_bits() as i64)
 }
 
 fn value_of(key: i64) -> f64 {
-    f64::from_bits(sort_key(key) as u64)
+    f64::from_bits(flip_if_negative(key) as u64)
+}
+
+fn flip_if_negative(bits: i64) -> i64 {
+    bits ^ ((bits >> 63) & i64::MAX)
 }
 
 /// The sum of `term` over all pairs of next neighbours in two lists, in eight running sums.
@@ -45,9 +49,7 @@ impl Distribution {
         if holds_codes && let Some(tallied) = Self::of_small_codes(cells)? {
             return Ok(tallied);
         }
-        // Adding 0 turns −0 into 0.
-        let mut keys: Vec<i64> =
-            memory::collect(cells.iter().map(|cell| sort_key((cell + 0.0).to_bits() as i64)))?;
+        let mut keys: Vec<i64> = memory::collect(cells.iter().map(|&cell| sort_key(cell)))?;
         if cells.iter().fold(false, |any, cell| any | cell.is_nan()) {
             keys.retain(|&key| !value_of(key).is_nan());
         }

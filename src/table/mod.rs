@@ -9,11 +9,11 @@ mod summary;
 mod text;
 mod weights;
 
-use ndarray::ArrayView2;
+use ndarray::{Array2, ArrayView2};
 
 pub use association::{association, relevance};
 pub(crate) use distinct::{Distinct, Grouped};
-pub(crate) use distribution::Distribution;
+pub(crate) use distribution::{Distribution, sort_key};
 pub use groups::{GroupSummary, summarize_groups};
 pub use separation::{Sketch, drift};
 pub use summary::{Clip, Observations, Summary, summarize};
@@ -97,6 +97,37 @@ impl<'a> Table<'a> {
             }
         }
         Ok(filled)
+    }
+
+    /// Of an array that the crate made, such as by [`Self::take`].
+    pub(crate) fn of(cells: &'a Array2<f64>) -> Self {
+        let (columns, rows) = cells.dim();
+        Self { cells: cells.as_slice().unwrap_or_default(), rows, columns }
+    }
+
+    /// The cells of `rows`, in the shape (columns, rows).
+    pub(crate) fn take(&self, rows: &[u32]) -> Result<Array2<f64>> {
+        let mut cells = memory::zeros((self.columns, rows.len()))?;
+        for (column, mut cells) in cells.outer_iter_mut().enumerate() {
+            let source = self.column(column);
+            cells.iter_mut().zip(rows).for_each(|(cell, &row)| *cell = source[row as usize]);
+        }
+        Ok(cells)
+    }
+
+    /// The numbers of the rows that are marked, or of all.
+    pub(crate) fn marked_rows(&self, marks: Option<&[bool]>) -> Result<Vec<u32>> {
+        self.require_marks(marks)?;
+        let mut rows = memory::collect(0..self.rows as u32)?;
+        if let Some(marks) = marks {
+            rows.retain(|&row| marks[row as usize]);
+        }
+        Ok(rows)
+    }
+
+    pub(crate) fn require_marks(&self, marks: Option<&[bool]>) -> Result<()> {
+        require!(marks.is_none_or(|marks| marks.len() == self.rows), "one mark per row is needed");
+        Ok(())
     }
 
     pub(crate) fn require_columns(&self, expected: usize) -> Result<()> {

@@ -4,10 +4,13 @@
 //! the root, each into the children that its own limit leaves it, so a node is fetched once for
 //! all of them.
 
-use super::gower::{GowerTree, StartNode};
+use super::gower::GowerTree;
 use super::quantized_query::BoxOps;
-use super::query_state::{QueryState, Stage};
-use super::{BATCH, Child, Work};
+use super::query_state::QueryState;
+use super::query_view::StartNode;
+use super::searcher::{BATCH, Work};
+use super::stage::Outcome;
+use super::topology::Child;
 use crate::kernel::lanes::{self, Key, LANES, Lanes};
 use crate::kernel::screen::Plane;
 use crate::kernel::{Aligned, Simd, dispatch};
@@ -43,16 +46,16 @@ impl BatchTraversal<'_, '_> {
     pub fn run(&mut self) -> Result<()> {
         let all: Vec<usize> =
             (0..self.queries.len()).filter(|&at| self.queries[at].is_active()).collect();
-        let (tree, boxes, work) = (self.tree, &mut *self.boxes, &mut *self.work);
+        let (boxes, work) = (&mut *self.boxes, &mut *self.work);
         let mut crowded = 0;
         dispatch!(self.runtime.level(), simd => for (tried, &at) in all.iter().enumerate() {
             let query = &mut self.queries[at];
             // The queries of a batch are alike: if the first need exact bounds, so will the rest.
             if tried >= PILOTS && 2 * crowded > PILOTS {
-                query.leave_for(Stage::Exact);
-            } else if query.tightens() && let Some(start) = tree.start(simd, &query.view, boxes, work) {
+                query.leave(Outcome::Ties);
+            } else if query.tightens() && let Some(start) = query.view.start(simd, boxes, work) {
                 screen_start_node(simd, query, start, boxes, work);
-                crowded += usize::from(tried < PILOTS && query.stage == Stage::Exact);
+                crowded += usize::from(tried < PILOTS && query.has_met_ties());
             }
             query.has_left_start = true;
         });
@@ -161,7 +164,7 @@ fn bound<S: Simd>(
         false => query.tuned_allowance(boxes),
     };
     work.nodes += 1;
-    let (bounds, admitted) = tree.box_bounds(simd, &query.view, boxes, node);
+    let (bounds, admitted) = query.view.box_bounds(simd, boxes, node);
     (bounds, admitted & u16::at_most(simd, &bounds.0, threshold))
 }
 

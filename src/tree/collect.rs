@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::Child;
+use super::k_best::{KBest, Ranked};
+use super::topology::Child;
 use crate::{Error, Result, memory};
 
 /// Stands for "no row", and sorts after every real one.
@@ -15,15 +16,19 @@ pub struct Hit {
     pub row: u32,
 }
 
-impl Hit {
-    /// The limit of a collector that wants nothing more.
-    pub const CLOSED: Self = Self { distance: 0.0, row: 0 };
+impl Ranked for Hit {
+    type Key = u128;
 
     /// Distances are not negative, so their bits sort as they do. NaN sorts after all.
     #[inline(always)]
     fn key(self) -> u128 {
         u128::from(self.distance.to_bits()) << 64 | u128::from(self.row)
     }
+}
+
+impl Hit {
+    /// The limit of a collector that wants nothing more.
+    pub const CLOSED: Self = Self { distance: 0.0, row: 0 };
 
     #[inline(always)]
     pub fn precedes(self, other: Hit) -> bool {
@@ -81,32 +86,21 @@ pub trait Collector {
     }
 }
 
-/// Up to this many hits are kept in order; more are piled up and cut back now and then.
-const KEPT_IN_ORDER: usize = 48;
-
 /// The k nearest rows.
 pub struct Nearest {
-    hits: Vec<Hit>,
-    k: usize,
+    hits: KBest<Hit>,
     limit: Hit,
     excluded: u32,
 }
 
 impl Nearest {
     pub fn new(k: usize) -> Self {
-        Self {
-            hits: Vec::with_capacity(k.min(KEPT_IN_ORDER)),
-            k,
-            limit: Hit::limit(f64::MAX),
-            excluded: NO_ROW,
-        }
+        Self { hits: KBest::new(k), limit: Hit::limit(f64::MAX), excluded: NO_ROW }
     }
 
     /// With all the room that a search among `rows` rows can need.
     pub fn with_room(k: usize, rows: usize) -> Result<Self> {
-        let mut nearest = Self::new(k);
-        memory::reserve(&mut nearest.hits, (k + k / 2).min(rows))?;
-        Ok(nearest)
+        Ok(Self { hits: KBest::with_room(k, rows)?, ..Self::new(0) })
     }
 
     /// Starts on a query that wants neither the row `excluded` nor anything beyond `ceiling`.
@@ -116,22 +110,21 @@ impl Nearest {
         self.excluded = excluded;
     }
 
-    #[inline(never)]
-    fn cut_back(&mut self) {
-        self.limit = *self.hits.select_nth_unstable_by_key(self.k - 1, |hit| hit.key()).1;
-        self.hits.truncate(self.k);
+    /// The answer, nearest first.
+    pub fn sorted(&mut self) -> &[Hit] {
+        self.hits.sorted()
     }
 }
 
 impl Collector for Nearest {
     #[inline(always)]
     fn tightens(&self) -> bool {
-        self.k <= KEPT_IN_ORDER
+        self.hits.keeps_order()
     }
 
     #[inline(always)]
     fn expects(&self) -> Option<usize> {
-        Some(self.k + usize::from(self.excluded != NO_ROW))
+        Some(self.hits.k + usize::from(self.excluded != NO_ROW))
     }
 
     #[inline(always)]
@@ -141,40 +134,12 @@ impl Collector for Nearest {
 
     #[inline(always)]
     fn offer(&mut self, hit: Hit) {
-        if !hit.precedes(self.limit) || hit.row == self.excluded {
-            return;
-        }
-        if self.k > KEPT_IN_ORDER {
-            self.hits.push(hit);
-            if self.hits.len() == self.k || self.hits.len() == self.k + self.k / 2 {
-                self.cut_back();
-            }
-            return;
-        }
-        if self.hits.len() < self.k {
-            self.hits.push(hit);
-        }
-        let hits = &mut self.hits[..];
-        let mut place = hits.len() - 1;
-        while place > 0 && hit.precedes(hits[place - 1]) {
-            hits[place] = hits[place - 1];
-            place -= 1;
-        }
-        hits[place] = hit;
-        if let Some(&last) = hits.get(self.k - 1) {
+        if hit.precedes(self.limit)
+            && hit.row != self.excluded
+            && let Some(last) = self.hits.insert(hit)
+        {
             self.limit = last;
         }
-    }
-}
-
-impl Nearest {
-    /// The answer, nearest first.
-    pub fn sorted(&mut self) -> &[Hit] {
-        if self.k > KEPT_IN_ORDER {
-            self.hits.sort_unstable_by_key(|hit| hit.key());
-            self.hits.truncate(self.k);
-        }
-        &self.hits
     }
 }
 
@@ -199,6 +164,12 @@ impl Within {
     pub fn len(&self) -> usize {
         self.hits.len()
     }
+
+    /// The answer, nearest first.
+    pub fn sorted(&mut self) -> &[Hit] {
+        self.hits.sort_unstable_by_key(|hit| hit.key());
+        &self.hits
+    }
 }
 
 impl Collector for Within {
@@ -220,13 +191,5 @@ impl Collector for Within {
                 Err(error) => (self.failure, self.limit) = (Some(error), Hit::CLOSED),
             }
         }
-    }
-}
-
-impl Within {
-    /// The answer, nearest first.
-    pub fn sorted(&mut self) -> &[Hit] {
-        self.hits.sort_unstable_by_key(|hit| hit.key());
-        &self.hits
     }
 }

@@ -1,118 +1,23 @@
 //! The state of one query under Gower's distance, through the stages of its search.
-//!
-//! Each stage is slower than the one before, and copes with more. A query that a stage does not
-//! suit leaves it early and starts afresh in a later one, with the limit that it has reached.
 
 use std::ops::Range;
 
-use super::gower::QueryView;
+use super::collect::{Collector, Hit};
 use super::quantized_query::BoxOps;
+use super::query_view::QueryView;
+use super::searcher::Work;
+use super::shortlist::Shortlist;
+use super::stage::{Outcome, Stage};
+use super::topology::Child;
 use super::walk::{View, confirm};
-use super::{Child, Collector, Hit, Work};
 use crate::kernel::lanes::{self, Key, LANES, Lanes};
-use crate::kernel::screen::Plane;
-use crate::kernel::{Aligned, Simd, prefetch};
+use crate::kernel::{Simd, prefetch};
 use crate::{Error, memory};
 
-/// The most nearest rows that are looked for by their keys alone.
-const MOST_SHORTLISTED: usize = 512;
 /// Rows that may be measured in vain where exact bounds would have ruled them out.
 const TIES_AT_START: usize = 24;
 /// The same later on, when starting afresh would throw more away.
 const TIES_ON_THE_WAY: usize = 128;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
-    /// The batch, in which the least keys met so far stand in for the limit. The rows with those
-    /// keys are measured at the end, which shows whether the estimate was good.
-    Rerank,
-    /// The batch, measuring each row that passes it at once.
-    Filter,
-    /// Exact bounds, for ties and for rows that are too close to be told apart in 16 bits.
-    Exact,
-    /// Every distance, for a query that no bound helps.
-    BruteForce,
-    Done,
-}
-
-/// The rows with the least keys so far.
-#[derive(Default)]
-pub struct Shortlist<'a> {
-    /// How many are looked for; 0 if the list is not in use.
-    count: usize,
-    /// The least keys, ascending.
-    least: &'a mut [Plane],
-    /// A key above a position in each.
-    entries: &'a mut [u64],
-    len: usize,
-}
-
-/// Room for the shortlists of a batch.
-pub struct Shortlists {
-    least: Vec<Plane>,
-    entries: Vec<u64>,
-    counts: Vec<usize>,
-}
-
-impl Shortlists {
-    pub fn new(expected: impl Iterator<Item = Option<usize>>) -> Self {
-        let counts: Vec<usize> =
-            expected.map(|count| count.filter(|&c| c <= MOST_SHORTLISTED).unwrap_or(0)).collect();
-        let planes = counts.iter().map(|count| count.div_ceil(LANES)).sum();
-        let entries = counts.iter().map(|&count| Self::room(count)).sum();
-        Self { least: vec![Aligned([u16::MAX; LANES]); planes], entries: vec![0; entries], counts }
-    }
-
-    fn room(count: usize) -> usize {
-        if count == 0 { 0 } else { 3 * count + 3 * LANES }
-    }
-
-    pub fn each(&mut self) -> impl Iterator<Item = Shortlist<'_>> {
-        let (mut least, mut entries) = (&mut self.least[..], &mut self.entries[..]);
-        self.counts.iter().map(move |&count| Shortlist {
-            count,
-            least: least.split_off_mut(..count.div_ceil(LANES)).unwrap_or_default(),
-            entries: entries.split_off_mut(..Self::room(count)).unwrap_or_default(),
-            len: 0,
-        })
-    }
-}
-
-impl Shortlist<'_> {
-    /// Adds some rows of a leaf, and returns the last of the `count` least keys.
-    #[inline(always)]
-    fn add<S: Simd>(&mut self, simd: S, start: usize, keys: &[u16; LANES], mut live: Lanes) -> u16 {
-        lanes::merge(simd, self.least, keys, live);
-        let (added, mut len) = (&mut self.entries[self.len..][..LANES], 0);
-        while live != 0 {
-            let lane = lanes::pop(&mut live);
-            added[len % LANES] = u64::from(keys[lane]) << 32 | (start + lane) as u64;
-            len += 1;
-        }
-        self.len += len;
-        self.least[(self.count - 1) / LANES].0[(self.count - 1) % LANES]
-    }
-
-    #[inline(always)]
-    fn keep_within(&mut self, threshold: u16) {
-        let (entries, mut kept) = (&mut self.entries[..self.len], 0);
-        for place in 0..entries.len() {
-            entries[kept] = entries[place];
-            kept += usize::from(entries[place] >> 32 <= threshold.into());
-        }
-        self.len = kept;
-    }
-
-    #[inline(always)]
-    fn is_crowded(&self) -> bool {
-        self.len > 2 * self.count + LANES
-    }
-
-    #[inline(always)]
-    fn has_room_for(&self, rows: usize) -> bool {
-        self.len + rows <= self.entries.len()
-    }
-}
 
 /// A caller's collector, which is offered no row twice although a search may start afresh.
 pub struct OnceCollector<'a> {
@@ -169,7 +74,8 @@ impl Collector for OnceCollector<'_> {
 pub struct QueryState<'a> {
     pub view: QueryView<'a>,
     pub collector: OnceCollector<'a>,
-    pub stage: Stage,
+    /// The one that it is in or waits for; `None` once it is answered.
+    stage: Option<Stage>,
     /// No row with a greater key is wanted.
     pub threshold: u16,
     /// The node whose leaves were screened before all others.
@@ -191,7 +97,7 @@ impl<'a> QueryState<'a> {
         first: Stage,
     ) -> Self {
         let (limit, tightens) = (inner.limit(), inner.tightens());
-        Self {
+        let mut query = Self {
             view,
             collector: OnceCollector {
                 inner,
@@ -203,11 +109,7 @@ impl<'a> QueryState<'a> {
                 budget: 0,
                 failure: None,
             },
-            stage: if first == Stage::Rerank && shortlist.count == 0 {
-                Stage::Filter
-            } else {
-                first
-            },
+            stage: Some(first),
             threshold: u16::MAX,
             start: None,
             has_left_start: false,
@@ -215,20 +117,24 @@ impl<'a> QueryState<'a> {
             estimate: u16::MAX,
             ties: 0,
             waits: true,
+        };
+        if first == Stage::Rerank && query.shortlist.count == 0 {
+            query.leave(Outcome::NoEstimate);
         }
+        query
     }
 
-    /// Starts on `stage` if that is its next one, with so many rows to measure in vain.
-    pub fn begin(&mut self, stage: Stage, budget: usize) -> bool {
-        self.waits = self.stage != stage;
+    /// Starts on `stage` if that is its next one.
+    pub fn begin(&mut self, stage: Stage) -> bool {
+        self.waits = self.stage != Some(stage);
         if !self.waits {
             let collector = &mut self.collector;
             collector.offered.sort_unstable();
             (collector.earlier, collector.wasted) = (collector.offered.len(), 0);
-            collector.budget = budget;
+            collector.budget = stage.budget(self.view.tree.order().len());
             self.threshold = self.view.threshold(collector.limit.distance);
-            (self.start, self.has_left_start, self.estimate, self.ties) =
-                (None, false, u16::MAX, 0);
+            (self.start, self.has_left_start) = (None, false);
+            (self.estimate, self.ties) = (u16::MAX, 0);
         }
         !self.waits
     }
@@ -237,7 +143,7 @@ impl<'a> QueryState<'a> {
     #[inline(always)]
     pub fn prepare_end(&mut self) {
         self.shortlist.keep_within(self.threshold);
-        for &entry in &self.shortlist.entries[..self.shortlist.len] {
+        for &mut entry in self.shortlist.entries() {
             prefetch(self.view.tree.data.row(entry as u32 as usize));
         }
     }
@@ -248,24 +154,29 @@ impl<'a> QueryState<'a> {
         if self.waits {
             return;
         }
-        let listed = self.shortlist.count > 0 && self.stage == Stage::Rerank;
+        let listed = self.shortlist.count > 0 && self.stage == Some(Stage::Rerank);
         if listed {
             self.measure_shortlist(simd, work);
         }
-        self.stage = if self.collector.wasted > self.collector.budget {
-            Stage::BruteForce
+        if self.collector.wasted > self.collector.budget {
+            self.leave(Outcome::OverBudget);
         } else if self.view.threshold(self.collector.limit.distance) > self.estimate {
             if listed {
                 self.record_shortlist();
             }
-            Stage::Filter
+            self.leave(Outcome::NoEstimate);
         } else {
-            Stage::Done
-        };
+            self.leave(Outcome::Answered);
+        }
     }
 
-    pub fn leave_for(&mut self, stage: Stage) {
-        (self.stage, self.waits) = (stage, true);
+    /// Drops out of the stage that is under way.
+    pub fn leave(&mut self, outcome: Outcome) {
+        (self.stage, self.waits) = (outcome.next_stage(), true);
+    }
+
+    pub fn has_met_ties(&self) -> bool {
+        self.stage == Outcome::Ties.next_stage()
     }
 
     #[inline(always)]
@@ -275,13 +186,13 @@ impl<'a> QueryState<'a> {
 
     #[inline(always)]
     pub fn tightens(&self) -> bool {
-        self.collector.tightens || self.stage == Stage::Rerank
+        self.collector.tightens || self.stage == Some(Stage::Rerank)
     }
 
     /// Whether the collector is asked about nodes and leaves.
     #[inline(always)]
     pub fn filters(&self) -> bool {
-        self.stage != Stage::Rerank
+        self.stage != Some(Stage::Rerank)
     }
 
     #[inline(always)]
@@ -328,7 +239,7 @@ impl<'a> QueryState<'a> {
         work: &mut Work,
     ) {
         let mut near = near & u16::at_most(simd, keys, self.threshold);
-        if self.stage == Stage::Rerank && self.shortlist.count > 0 {
+        if self.stage == Some(Stage::Rerank) && self.shortlist.count > 0 {
             if near.count_ones() as usize > self.shortlist.count + 6 {
                 let last = lanes::nth_least(simd, keys, near, self.shortlist.count);
                 near &= u16::at_most(simd, keys, last.saturating_add(self.view.error_bound(last)));
@@ -341,7 +252,7 @@ impl<'a> QueryState<'a> {
                 && last <= self.view.error_bound(last) / 2
                 && self.shortlist.is_crowded()
             {
-                self.leave_for(Stage::Exact);
+                self.leave(Outcome::Ties);
             } else if !self.shortlist.has_room_for(LANES) {
                 self.make_room(simd, bound, work);
             }
@@ -354,9 +265,9 @@ impl<'a> QueryState<'a> {
             self.ties += self.collector.wasted - wasted;
         }
         if self.ties > if self.has_left_start { TIES_ON_THE_WAY } else { TIES_AT_START } {
-            self.leave_for(Stage::Exact);
+            self.leave(Outcome::Ties);
         } else if self.collector.wasted > self.collector.budget {
-            self.leave_for(Stage::BruteForce);
+            self.leave(Outcome::OverBudget);
         }
     }
 
@@ -375,7 +286,7 @@ impl<'a> QueryState<'a> {
         }
         // Too many keys are alike, so the rest of the stage measures rows at once.
         if !self.has_left_start && self.is_at_the_limit(bound) {
-            return self.leave_for(Stage::Exact);
+            return self.leave(Outcome::Ties);
         }
         self.measure_shortlist(simd, work);
         self.record_shortlist();
@@ -384,7 +295,7 @@ impl<'a> QueryState<'a> {
 
     #[inline(always)]
     fn measure_shortlist<S: Simd>(&mut self, simd: S, work: &mut Work) {
-        let entries = &mut self.shortlist.entries[..self.shortlist.len];
+        let entries = self.shortlist.entries();
         lanes::sort(simd, entries);
         work.distances += entries.len();
         let order = &self.view.tree.data.topology.order;
@@ -393,6 +304,7 @@ impl<'a> QueryState<'a> {
             let mut distances = [0.0; LANES];
             self.view.measure(entries, &mut distances);
             for (&distance, &entry) in distances.iter().zip(entries) {
+                debug_assert!(self.view.is_key_of((entry >> 32) as u16, distance));
                 self.collector.inner.offer(Hit { distance, row: order[entry as u32 as usize] });
             }
         }
@@ -401,9 +313,9 @@ impl<'a> QueryState<'a> {
 
     /// Notes that the listed rows were offered, and retires the list.
     fn record_shortlist(&mut self) {
-        let Shortlist { entries, len, .. } = std::mem::take(&mut self.shortlist);
+        let mut list = std::mem::take(&mut self.shortlist);
         let order = &self.view.tree.data.topology.order;
-        let rows = entries[..len].iter().map(|&entry| order[entry as u32 as usize]);
+        let rows = list.entries().iter().map(|&entry| order[entry as u32 as usize]);
         self.collector.offered.extend(rows);
     }
 }

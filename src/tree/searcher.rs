@@ -1,6 +1,6 @@
-//! What a tree and a plain scan have in common.
+//! What a tree and brute force have in common.
 
-use super::{Collector, NO_ROW};
+use super::collect::NO_ROW;
 use crate::{Result, Runtime, Table};
 
 /// Queries that are searched together, and share whatever they bring into the cache.
@@ -63,7 +63,7 @@ pub fn are_alike(table: Table, a: u32, b: u32) -> bool {
 }
 
 /// A way to meet every row that a collector could want.
-pub trait Searcher: Sync {
+pub trait Searcher<C>: Sync {
     /// The number of rows searched.
     fn rows(&self) -> usize;
 
@@ -76,7 +76,7 @@ pub trait Searcher: Sync {
     }
 
     /// Fills one collector per query of the batch.
-    fn find<C: Collector>(
+    fn find(
         &self,
         queries: Table,
         batch: &[u32],

@@ -4,7 +4,8 @@ use std::borrow::Borrow;
 
 use super::collect::{Collector, Hit};
 use super::data::TreeData;
-use super::{Child, Queries, Work};
+use super::searcher::{Queries, Work};
+use super::topology::Child;
 use crate::kernel::lanes::{self, Key, LANES, Lanes};
 use crate::kernel::{Simd, dispatch};
 use crate::runtime::chunks;
@@ -28,6 +29,11 @@ pub trait View {
 
     /// The exact distance to the row at a position, given its key.
     fn distance(&self, position: usize, key: Self::Key) -> f64;
+
+    /// Whether a row at `distance` may have this key.
+    fn is_key_of(&self, key: Self::Key, distance: f64) -> bool {
+        !distance.is_finite() || key <= self.threshold(distance)
+    }
 }
 
 /// A node on the way down, with the children that are still to be visited.
@@ -162,6 +168,8 @@ pub fn confirm<S: Simd, V: View>(
         }
         work.distances += 1;
         let distance = view.distance(leaf.span().start + lane, keys[lane]);
+        debug_assert!(distance.is_nan() || bound <= distance);
+        debug_assert!(view.is_key_of(keys[lane], distance));
         collector.offer(Hit { distance, row });
     }
 }
@@ -184,7 +192,7 @@ pub fn start<S: Simd>(simd: S, view: &impl View) -> Child {
 pub fn by_start(
     data: &TreeData,
     queries: Queries,
-    start_leaves: impl Fn(&[f64]) -> Vec<u32> + Sync,
+    start_leaves: &(dyn Fn(&[f64]) -> Vec<u32> + Sync),
     runtime: &Runtime,
 ) -> Result<Vec<u32>> {
     let count = queries.table.rows();

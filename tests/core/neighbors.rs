@@ -1,4 +1,4 @@
-use mixdist::neighbors::{BallTree, Index, Neighbors, Queries, Ragged, Strategy as How, Work};
+use mixdist::neighbors::{BallTree, Index, Neighbors, Queries, Ragged, Stage, Work};
 use mixdist::{Kind, Metric, Missing, Runtime, Weighting};
 use ndarray::{Array2, ArrayView1, Axis, s};
 use proptest::prelude::*;
@@ -41,8 +41,8 @@ fn check_all_strategies(index: Index, queries: Queries, k: usize, rankings: &[Ra
     index.build(&Runtime::new(3)).unwrap();
     let radius = some_distance(rankings, k.min(5));
     for runtime in runtimes() {
-        for strategy in [How::Scan, How::Tree, How::Sift, How::Walk] {
-            let index = index.clone().with_strategy(strategy);
+        for stage in Stage::ALL {
+            let index = index.clone().starting_at(stage);
             assert_nearest(rankings, index.nearest(queries, k, &runtime).unwrap());
             assert_within(rankings, radius, &index.within(queries, radius, &runtime).unwrap());
         }
@@ -57,7 +57,7 @@ proptest! {
     #![proptest_config(seeded(120))]
 
     #[test]
-    fn every_strategy_is_a_stable_sort_of_the_matrix(
+    fn every_stage_is_a_stable_sort_of_the_matrix(
         case in cases(4000, true),
         k in ks(),
         gated in 0..10_usize,

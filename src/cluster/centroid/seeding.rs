@@ -4,7 +4,7 @@ use rand::RngExt;
 
 use super::algorithm::{Algorithm, each_chunk};
 use super::points::{CHUNK, Points};
-use crate::cluster::random::{Random, pick, stream};
+use crate::random::{Random, pick, stream};
 use crate::{Result, Runtime, memory};
 
 /// How starting centres are chosen.

@@ -3,8 +3,8 @@
 use super::draws::Draws;
 use super::rows::{Chosen, Rows};
 use super::swaps::Search;
-use crate::cluster::random::{Random, stream};
 use crate::kernel::strips::Tile;
+use crate::random::{Random, stream};
 use crate::{Result, memory};
 
 /// The rows that judge a cluster's members in the first heat of their race.

@@ -3,7 +3,7 @@
 use rand::RngExt;
 
 use super::rows::Rows;
-use crate::cluster::random::{Random, pick};
+use crate::random::{Random, pick};
 use crate::{Result, memory};
 
 /// Rows in an order whose every beginning is a sample without replacement, with unbiased weights:

@@ -13,7 +13,6 @@ pub use stages::EXHAUSTIVE_ROWS;
 use swaps::Search;
 
 use super::checks::{require_clusters, require_weights};
-use super::subset::take;
 use crate::error::require;
 use crate::{Metric, Result, Runtime, Table, memory};
 
@@ -141,7 +140,7 @@ fn report(search: Search, iterations: usize, by_population: bool) -> Result<Medo
             ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
             medoids = memory::collect(ranked.into_iter().map(|(_, medoid)| medoid))?;
         }
-        let centres = take(rows.table, &medoids)?;
+        let centres = rows.table.take(&medoids)?;
         let model = Medoids::new(rows.metric, Table::new(centres.view())?)?;
         let labels = model.label(rows.table, rows.runtime)?.labels;
         sizes = weigh(labels.iter().copied(), rows, medoids.len())?;

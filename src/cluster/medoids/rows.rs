@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use ndarray::Array2;
 
-use crate::cluster::subset::take;
 use crate::kernel::dispatch;
 use crate::kernel::strips::{STRIP, Tile};
 use crate::runtime::chunks;
@@ -38,7 +37,7 @@ impl Sample {
     pub fn new(of: Rows, drawn: &[(u32, f64)]) -> Result<Self> {
         let rows = memory::collect(drawn.iter().map(|draw| draw.0))?;
         let weights = memory::collect(drawn.iter().map(|draw| draw.1))?;
-        Ok(Self { cells: take(of.table, &rows)?, rows, weights })
+        Ok(Self { cells: of.table.take(&rows)?, rows, weights })
     }
 
     /// The table's numbers for these rows of the sample.
@@ -70,7 +69,7 @@ impl<'a> Chosen<'a> {
     }
 
     pub fn among(rows: Rows<'a>, chosen: &[u32]) -> Result<Self> {
-        Self::all(rows.metric, Table::new(take(rows.table, chosen)?.view())?)
+        Self::all(rows.metric, Table::new(rows.table.take(chosen)?.view())?)
     }
 
     /// Calls `each` with every one of `rows` and its distances to the chosen ones. It runs at the

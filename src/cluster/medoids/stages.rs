@@ -11,7 +11,7 @@ use super::draws::{Draws, spread_out};
 use super::rows::{Rows, Sample, numbers};
 use super::swaps::Search;
 use super::{MedoidOptions, MedoidSeeding, candidates};
-use crate::cluster::random::{Random, stream};
+use crate::random::{Random, stream};
 use crate::{Result, memory};
 
 /// Up to this many rows, every row is tried in the place of every medoid.

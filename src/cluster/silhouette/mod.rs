@@ -13,7 +13,6 @@ use std::ops::Range;
 use groups::{Group, Patterns, WORTH_A_SWEEP};
 use sweep::{BATCH, Sweeper};
 
-use super::subset::take;
 use crate::error::require;
 use crate::kernel::dispatch;
 use crate::kernel::strips::Tile;
@@ -101,7 +100,7 @@ pub fn medoids_of(
     let clusters = rows_by_label(labels, table.rows())?;
     runtime.expect(table.rows() * WORTH_A_SWEEP);
     runtime.map(&clusters, |rows| {
-        let cells = take(table, rows)?;
+        let cells = table.take(rows)?;
         let (labels, all) = (memory::zeroed(rows.len())?, memory::collect(0..rows.len() as u32)?);
         let accounts = accounts(metric, Table::new(cells.view())?, &labels, &[all], drop, runtime)?;
         Ok(most_central(rows.iter().copied().zip(accounts)))
@@ -220,7 +219,6 @@ impl Job<'_> {
     ) -> Result<()> {
         let (mut tile, size) = (Tile::new(self.metric), Tile::rows(self.metric));
         let scans = self.rare_cells[clusters.clone()].iter().any(|cells| !cells.is_empty());
-        let mut cells = Vec::new();
         for (first, accounts) in rows.clone().step_by(size).zip(accounts.chunks_mut(size)) {
             if scans {
                 tile.fill(self.table, first..first + accounts.len());
@@ -229,9 +227,7 @@ impl Job<'_> {
                 self.scan(&tile, &self.rare_cells[cluster], accounts)?;
                 for (row, account) in (first..).zip(&mut *accounts) {
                     if self.labels[row] == cluster as i64 {
-                        cells.clear();
-                        cells.extend(self.metric.cells(self.table, row));
-                        account.close_own(self.metric.distance(&cells, &cells));
+                        account.close_own(self.metric.distance_to_itself(self.table, row));
                     } else {
                         account.close_other();
                     }

@@ -220,7 +220,7 @@ impl EdgeSearch<'_> {
             children: self.children,
         };
         let mut collectors: Vec<_> = batch.iter().map(outward).collect();
-        tree.search(self.index.reference(), &points, &mut collectors, runtime)?;
+        self.index.search(self.index.reference(), &points, &mut collectors, runtime)?;
         for (found, Outward { nearest, limit, .. }) in found.iter_mut().zip(collectors) {
             *found = (nearest != NO_ROW).then_some(Link { height: limit.distance, to: nearest });
         }

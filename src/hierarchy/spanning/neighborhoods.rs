@@ -84,7 +84,7 @@ impl Neighborhoods {
             for (collector, &point) in collectors.iter_mut().zip(points) {
                 collector.restart(point, reach.radius);
             }
-            tree.search(index.reference(), points, &mut collectors, runtime)?;
+            index.search(index.reference(), points, &mut collectors, runtime)?;
             for (place, collector) in collectors.iter_mut().enumerate() {
                 let (hits, known) = (collector.sorted(), &mut known[place]);
                 let own = distinct.distance_of_copies(index.metric(), points[place]);

@@ -1,0 +1,75 @@
+//! Every distance, with nothing built beforehand.
+
+use super::collect::{Collector, Hit};
+use super::searcher::{Queries, Searcher, Work};
+use crate::kernel::dispatch;
+use crate::kernel::lanes::{self, Key};
+use crate::kernel::strips::{STRIP, Tile};
+use crate::runtime::chunks;
+use crate::{Metric, Result, Runtime, Table, memory};
+
+pub struct BruteForce<'a> {
+    pub metric: &'a Metric,
+    pub reference: Table<'a>,
+    pub eligible: Option<&'a [bool]>,
+}
+
+impl BruteForce<'_> {
+    /// Fills the collector beside each query's cells, and returns the number of distances.
+    pub(super) fn scan(
+        &self,
+        mut searches: Vec<(&[f64], &mut dyn Collector)>,
+        runtime: &Runtime,
+    ) -> Result<usize> {
+        let mut tile = Tile::new(self.metric);
+        let mut distances = vec![0.0; Tile::rows(self.metric)];
+        for rows in chunks(self.reference.rows(), distances.len()) {
+            runtime.check()?;
+            distances[rows.len()..].fill(f64::NAN);
+            dispatch!(runtime.level(), simd => {
+                tile.fill(self.reference, rows.clone());
+                for (query, collector) in &mut searches {
+                    tile.distances(simd, query, &mut distances[..rows.len()]);
+                    let mut limit = collector.limit();
+                    let firsts = (rows.start as u32..).step_by(STRIP);
+                    for (first, strip) in firsts.zip(distances.as_chunks::<STRIP>().0) {
+                        let mut live = f64::at_most(simd, strip, limit.greatest_from(first));
+                        while live != 0 {
+                            let lane = lanes::pop(&mut live);
+                            let hit = Hit { distance: strip[lane], row: first + lane as u32 };
+                            let is_eligible = self.eligible.is_none_or(|e| e[hit.row as usize]);
+                            if hit.precedes(limit) && is_eligible {
+                                collector.offer(hit);
+                                limit = collector.limit();
+                            }
+                        }
+                    }
+                }
+            });
+        }
+        Ok(searches.len() * self.reference.rows())
+    }
+}
+
+impl<C: Collector> Searcher<C> for BruteForce<'_> {
+    fn rows(&self) -> usize {
+        self.reference.rows()
+    }
+
+    fn order(&self, queries: Queries, _: &Runtime) -> Result<Vec<u32>> {
+        memory::collect(0..queries.table.rows() as u32)
+    }
+
+    fn find(
+        &self,
+        queries: Table,
+        batch: &[u32],
+        collectors: &mut [C],
+        runtime: &Runtime,
+    ) -> Result<Work> {
+        let cells = self.metric.gather(queries, batch);
+        let collectors = collectors.iter_mut().map(|each| each as _);
+        let searches = cells.chunks_exact(self.metric.terms().len()).zip(collectors);
+        Ok(Work { distances: self.scan(searches.collect(), runtime)?, ..Work::default() })
+    }
+}
