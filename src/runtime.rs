@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use fearless_simd::Level;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 const MAX_THREADS: usize = 512;
 const WATCH_EVERY_MS: u64 = 25;
@@ -121,24 +121,34 @@ impl<'a> Runtime<'a> {
         T: Send,
     {
         let tasks = tasks.into_iter();
-        let helpers = self.threads.min(tasks.len()).saturating_sub(1);
+        let count = tasks.len();
+        let mut results = memory::collect((0..count).map(|_| None))?;
+        let queue = Mutex::new(tasks.zip(&mut results));
+        self.repeat(count, &|| {
+            let Some((task, result)) = lock(&queue).next() else { return Ok(false) };
+            *result = Some(work(task)?);
+            Ok(true)
+        })?;
+        drop(queue);
+        memory::collect(results.into_iter().map_while(|result| result))
+    }
+
+    /// Has the threads call `step` until it says that none of the `tasks` is left. It is not
+    /// generic, so it is compiled once.
+    fn repeat(&self, tasks: usize, step: &(dyn Fn() -> Result<bool> + Sync)) -> Result<()> {
+        let drain = || {
+            while self.check().and_then(|()| step())? {}
+            Ok(())
+        };
+        let helpers = self.threads.min(tasks).saturating_sub(1);
         if helpers == 0 || self.fanned_out.swap(true, Relaxed) {
-            return tasks.map(|task| self.check().and_then(|()| work(task))).collect();
+            return drain();
         }
-        let results = Mutex::new(Vec::with_capacity(tasks.len()));
-        let queue = Mutex::new(tasks.enumerate());
         let failure = Mutex::new(None);
-        let next = || lock(&queue).next();
         self.fan_out(helpers, &|| {
-            while let Some((position, task)) = next() {
-                match self.check().and_then(|()| work(task)) {
-                    Ok(result) => lock(&results).push((position, result)),
-                    Err(error) => {
-                        lock(&failure).get_or_insert(error);
-                        self.cancelled.store(true, Relaxed);
-                        return;
-                    }
-                }
+            if let Err(error) = drain() {
+                lock(&failure).get_or_insert(error);
+                self.cancelled.store(true, Relaxed);
             }
         });
         self.fanned_out.store(false, Relaxed);
@@ -147,10 +157,7 @@ impl<'a> Runtime<'a> {
             self.cancelled.store(matches!(error, Error::Cancelled), Relaxed);
             return Err(error);
         }
-        self.check()?;
-        let mut results = std::mem::take(&mut *lock(&results));
-        results.sort_unstable_by_key(|(position, _)| *position);
-        Ok(results.into_iter().map(|(_, result)| result).collect())
+        self.check()
     }
 
     /// Like [`Self::map`], for work with no result.
