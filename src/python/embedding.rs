@@ -128,8 +128,3 @@ impl Projection {
         }
     }
 }
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_class::<Embedding>()?;
-    module.add_class::<Projection>()
-}

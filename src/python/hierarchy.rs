@@ -12,7 +12,7 @@ use crate::hierarchy::{self, Hdbscan, Method, Selection};
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 
 #[pyfunction]
-fn linkage<'py>(
+pub fn linkage<'py>(
     metric: &Metric,
     cells: Cells<'py>,
     method: &str,
@@ -31,14 +31,14 @@ fn linkage<'py>(
 }
 
 #[pyfunction]
-fn cut_linkage<'py>(merges: Cells<'py>, n_clusters: usize) -> PyResult<Vector<'py, i64>> {
+pub fn cut_linkage<'py>(merges: Cells<'py>, n_clusters: usize) -> PyResult<Vector<'py, i64>> {
     let (py, merges) = (merges.py(), merges.as_array());
     Ok(py.detach(|| hierarchy::cut(merges, n_clusters))?.into_pyarray(py))
 }
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-struct DensitySettings {
+pub struct DensitySettings {
     min_cluster_size: usize,
     min_samples: usize,
     selection: String,
@@ -51,7 +51,7 @@ type Density<'py> =
     (Vector<'py, i64>, Vector<'py, f64>, Vector<'py, f64>, Vector<'py, f64>, Vector<'py, u32>);
 
 #[pyfunction]
-fn hdbscan<'py>(
+pub fn hdbscan<'py>(
     metric: &Metric,
     cells: Cells<'py>,
     eligible: Option<PyReadonlyArray1<bool>>,
@@ -79,7 +79,7 @@ fn hdbscan<'py>(
 }
 
 #[pyfunction]
-fn duplicate_groups<'py>(
+pub fn duplicate_groups<'py>(
     py: Python<'py>,
     searcher: &Searcher,
     radius: f64,
@@ -89,11 +89,4 @@ fn duplicate_groups<'py>(
         job.run(py, |runtime| hierarchy::groups_within(&index, radius, runtime))
     })?;
     Ok(groups.into_pyarray(py))
-}
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(cut_linkage, module)?)?;
-    module.add_function(wrap_pyfunction!(duplicate_groups, module)?)?;
-    module.add_function(wrap_pyfunction!(hdbscan, module)?)?;
-    module.add_function(wrap_pyfunction!(linkage, module)?)
 }

@@ -99,10 +99,3 @@ pub fn simd_levels() -> Vec<&'static str> {
 pub fn ensure_memory(size: f64, what: &str, remedy: &str) -> PyResult<()> {
     Ok(crate::memory::ensure(size, what, remedy)?)
 }
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_class::<Job>()?;
-    module.add_function(wrap_pyfunction!(cores, module)?)?;
-    module.add_function(wrap_pyfunction!(ensure_memory, module)?)?;
-    module.add_function(wrap_pyfunction!(simd_levels, module)?)
-}

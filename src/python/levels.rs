@@ -101,10 +101,3 @@ pub fn parse_decimals<'py>(
     let text = text_of(&text)?;
     Ok(job.run(py, |runtime| table::decimals(text, mark, runtime))?.into_pyarray(py))
 }
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(factorize, module)?)?;
-    module.add_function(wrap_pyfunction!(factorize_text, module)?)?;
-    module.add_function(wrap_pyfunction!(hash_text, module)?)?;
-    module.add_function(wrap_pyfunction!(parse_decimals, module)?)
-}

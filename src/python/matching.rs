@@ -33,7 +33,7 @@ impl<'py> FromPyObject<'_, 'py> for Rules {
 }
 
 #[pyfunction]
-fn pair_up<'py>(
+pub fn pair_up<'py>(
     metric: &Metric,
     match_on: Vec<(usize, f64)>,
     left: Side<'py>,
@@ -50,8 +50,4 @@ fn pair_up<'py>(
         memory::collect(pairs.iter().map(|pair| pair.right))?.into_pyarray(py),
         memory::collect(pairs.iter().map(|pair| pair.distance))?.into_pyarray(py),
     ))
-}
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(pair_up, module)?)
 }

@@ -99,7 +99,3 @@ impl Metric {
         }
     }
 }
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_class::<Metric>()
-}

@@ -58,18 +58,32 @@ fn output<'py, T: Element>(
 }
 
 #[pymodule]
-fn _core(module: &Bound<PyModule>) -> PyResult<()> {
-    cluster::register(module)?;
-    predictors::register(module)?;
-    embedding::register(module)?;
-    hierarchy::register(module)?;
-    job::register(module)?;
-    levels::register(module)?;
-    matching::register(module)?;
-    metric::register(module)?;
-    neighbors::register(module)?;
-    statistics::register(module)?;
-    module.add("MAX_BINS", crate::embedding::MAX_BINS)?;
-    module.add("MAX_ROWS", crate::table::MAX_ROWS)?;
-    module.add("__version__", env!("CARGO_PKG_VERSION"))
+mod _core {
+    #[pymodule_export]
+    use super::{
+        cluster::centroid::{
+            fit_kamila, fit_kmeans, fit_kprototypes, predict_clusters, transform_clusters,
+        },
+        cluster::kmedoids::{fit_kmedoids, predict_medoids, transform_medoids},
+        cluster::{medoids, silhouette},
+        embedding::{Embedding, Projection},
+        hierarchy::{cut_linkage, duplicate_groups, hdbscan, linkage},
+        job::{Job, cores, ensure_memory, simd_levels},
+        levels::{factorize, factorize_text, hash_text, parse_decimals},
+        matching::pair_up,
+        metric::Metric,
+        neighbors::{BallTree, Searcher, merge_nearest, own_graph},
+        predictors::{Donors, Inliers, Voters},
+        statistics::{
+            association, drift, filled_cells, relevance, summarize, summarize_groups, weigh,
+        },
+    };
+
+    #[pymodule_export]
+    const MAX_BINS: usize = crate::embedding::MAX_BINS;
+    #[pymodule_export]
+    const MAX_ROWS: usize = crate::table::MAX_ROWS;
+    #[pymodule_export]
+    #[expect(non_upper_case_globals)]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
 }

@@ -179,10 +179,3 @@ pub fn own_graph<'py>(
     let graph = job.run(py, |runtime| own.graph(symmetric, runtime))?;
     Ok(within(py, graph))
 }
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_class::<BallTree>()?;
-    module.add_class::<Searcher>()?;
-    module.add_function(wrap_pyfunction!(merge_nearest, module)?)?;
-    module.add_function(wrap_pyfunction!(own_graph, module)?)
-}

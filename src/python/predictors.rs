@@ -17,7 +17,7 @@ fn marks<'a>(marks: &'a Marks) -> PyResult<Option<&'a [bool]>> {
 }
 
 #[pyclass(frozen, module = "mixdist._core")]
-struct Donors {
+pub struct Donors {
     cells: Py<PyArray2<f64>>,
     index: Arc<Detached>,
 }
@@ -45,7 +45,7 @@ impl Donors {
 }
 
 #[pyclass(frozen, module = "mixdist._core")]
-struct Voters(neighbors::Voters);
+pub struct Voters(neighbors::Voters);
 
 #[pymethods]
 impl Voters {
@@ -82,7 +82,7 @@ impl Voters {
 }
 
 #[pyclass(frozen, module = "mixdist._core")]
-struct Inliers(neighbors::Inliers);
+pub struct Inliers(neighbors::Inliers);
 
 #[pymethods]
 impl Inliers {
@@ -112,10 +112,4 @@ impl Inliers {
         let (py, rows) = (rows.py(), table(&rows)?);
         Ok(job.run(py, |runtime| self.0.parts(rows, k, runtime))?.into_pyarray(py))
     }
-}
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_class::<Donors>()?;
-    module.add_class::<Inliers>()?;
-    module.add_class::<Voters>()
 }

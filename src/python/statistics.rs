@@ -150,13 +150,3 @@ pub fn weigh(
 pub fn filled_cells<'py>(cells: Cells<'py>) -> PyResult<Bound<'py, PyArray1<u32>>> {
     Ok(table(&cells)?.filled_cells()?.into_pyarray(cells.py()))
 }
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(association, module)?)?;
-    module.add_function(wrap_pyfunction!(drift, module)?)?;
-    module.add_function(wrap_pyfunction!(filled_cells, module)?)?;
-    module.add_function(wrap_pyfunction!(relevance, module)?)?;
-    module.add_function(wrap_pyfunction!(summarize, module)?)?;
-    module.add_function(wrap_pyfunction!(summarize_groups, module)?)?;
-    module.add_function(wrap_pyfunction!(weigh, module)?)
-}

@@ -15,7 +15,7 @@ use crate::{Result, Runtime};
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-struct Settings {
+pub struct Settings {
     n_clusters: usize,
     n_init: usize,
     max_iter: usize,
@@ -66,7 +66,7 @@ fn run_with_cost<T: Send>(
 }
 
 #[derive(IntoPyObject)]
-struct Fitted<'py> {
+pub struct Fitted<'py> {
     model: Model,
     labels: Labels<'py>,
     centres: Bound<'py, PyArray2<f64>>,
@@ -107,7 +107,7 @@ fn fit<'py>(
 }
 
 #[pyfunction]
-fn fit_kmeans<'py>(
+pub fn fit_kmeans<'py>(
     cells: Cells<'py>,
     weights: Weights,
     settings: Settings,
@@ -122,7 +122,7 @@ fn fit_kmeans<'py>(
 }
 
 #[pyfunction]
-fn fit_kprototypes<'py>(
+pub fn fit_kprototypes<'py>(
     cells: Cells<'py>,
     weights: Weights,
     settings: Settings,
@@ -143,7 +143,7 @@ fn fit_kprototypes<'py>(
 
 /// Without a `bandwidth`, Silverman's rule gives one.
 #[pyfunction]
-fn fit_kamila<'py>(
+pub fn fit_kamila<'py>(
     cells: Cells<'py>,
     weights: Weights,
     settings: Settings,
@@ -158,7 +158,7 @@ fn fit_kamila<'py>(
 }
 
 #[pyfunction]
-fn predict_clusters<'py>(
+pub fn predict_clusters<'py>(
     model: Model,
     cells: Cells<'py>,
     cost: Option<Py<PyAny>>,
@@ -170,7 +170,7 @@ fn predict_clusters<'py>(
 }
 
 #[pyfunction]
-fn transform_clusters<'py>(
+pub fn transform_clusters<'py>(
     model: Model,
     cells: Cells<'py>,
     cost: Option<Py<PyAny>>,
@@ -183,12 +183,4 @@ fn transform_clusters<'py>(
         model.transform_into(rows, cost, values, runtime)
     })?;
     Ok((**out).clone())
-}
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(fit_kamila, module)?)?;
-    module.add_function(wrap_pyfunction!(fit_kmeans, module)?)?;
-    module.add_function(wrap_pyfunction!(fit_kprototypes, module)?)?;
-    module.add_function(wrap_pyfunction!(predict_clusters, module)?)?;
-    module.add_function(wrap_pyfunction!(transform_clusters, module)?)
 }

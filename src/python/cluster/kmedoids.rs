@@ -12,7 +12,7 @@ use crate::python::{Cells, output, table, unknown};
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-struct Settings {
+pub struct Settings {
     n_clusters: usize,
     n_init: usize,
     max_iter: usize,
@@ -41,7 +41,7 @@ impl Settings {
 }
 
 #[derive(IntoPyObject)]
-struct Fitted<'py> {
+pub struct Fitted<'py> {
     medoids: Labels<'py>,
     labels: Labels<'py>,
     populations: Values<'py>,
@@ -50,7 +50,7 @@ struct Fitted<'py> {
 }
 
 #[pyfunction]
-fn fit_kmedoids<'py>(
+pub fn fit_kmedoids<'py>(
     cells: Cells<'py>,
     weights: Option<PyReadonlyArray1<f64>>,
     settings: Settings,
@@ -70,7 +70,7 @@ fn fit_kmedoids<'py>(
 }
 
 #[pyfunction]
-fn predict_medoids<'py>(
+pub fn predict_medoids<'py>(
     metric: &Metric,
     centres: Cells,
     cells: Cells<'py>,
@@ -83,7 +83,7 @@ fn predict_medoids<'py>(
 }
 
 #[pyfunction]
-fn transform_medoids<'py>(
+pub fn transform_medoids<'py>(
     metric: &Metric,
     centres: Cells,
     cells: Cells<'py>,
@@ -94,10 +94,4 @@ fn transform_medoids<'py>(
     let mut out = output(py, (rows.rows(), centres.rows()))?;
     job.fill(py, &mut out, |out, runtime| medoids.transform_into(rows, out, runtime))?;
     Ok((**out).clone())
-}
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(fit_kmedoids, module)?)?;
-    module.add_function(wrap_pyfunction!(predict_medoids, module)?)?;
-    module.add_function(wrap_pyfunction!(transform_medoids, module)?)
 }

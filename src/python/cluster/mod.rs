@@ -1,7 +1,7 @@
 //! The clusterers and the silhouette.
 
-mod centroid;
-mod kmedoids;
+pub mod centroid;
+pub mod kmedoids;
 mod model;
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
@@ -18,7 +18,7 @@ type Values<'py> = Bound<'py, PyArray1<f64>>;
 
 /// A value, or the name of a rule that finds one.
 #[derive(FromPyObject)]
-enum OrRule<T> {
+pub enum OrRule<T> {
     Rule(PyBackedStr),
     Value(T),
 }
@@ -36,7 +36,7 @@ pub fn silhouette<'py>(
 }
 
 #[pyfunction]
-fn medoids<'py>(
+pub fn medoids<'py>(
     metric: &Metric,
     cells: Cells<'py>,
     labels: PyReadonlyArray1<i64>,
@@ -45,11 +45,4 @@ fn medoids<'py>(
     let (py, rows, labels) = (cells.py(), table(&cells)?, labels.as_slice()?);
     let found = job.run(py, |runtime| cluster::medoids_of(&metric.0, rows, labels, runtime))?;
     Ok(found.into_pyarray(py))
-}
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    centroid::register(module)?;
-    kmedoids::register(module)?;
-    module.add_function(wrap_pyfunction!(medoids, module)?)?;
-    module.add_function(wrap_pyfunction!(silhouette, module)?)
 }
