@@ -1,4 +1,3 @@
-import importlib
 
 import mixdist
 import numpy as np
@@ -134,20 +133,14 @@ def test_whole_numbers_as_outcomes_are_amounts_or_flags(blobs):
 
 
 @pytest.mark.parametrize("asymmetric", [False, True])
-def test_large_clusters_with_many_patterns_of_gaps_get_their_medoids(asymmetric, monkeypatch):
+def test_large_clusters_with_many_patterns_of_gaps_get_their_medoids(asymmetric):
     table = mixdist.make_mixed_blobs(4_600, missing_rate=0.2, random_state=3)[0].dropna(thresh=4)
     flags = np.random.default_rng(0).random((6, len(table))) < 0.3
     kinds = dict.fromkeys("uvwxyz" * asymmetric, "asymmetric")
     table = table.assign(**dict(zip(kinds, flags, strict=False)))
     metric = MixedMetric(kinds=kinds, missing="expected" if asymmetric else "skip").fit(table)
     labels = np.append([-1, 2, 0] * 40, np.ones(len(table) - 120, dtype=int))
-    eliminations, module = [], importlib.import_module("mixdist._evaluation.medoids")
-    eliminate = module._by_elimination
-    monkeypatch.setattr(
-        module, "_by_elimination", lambda *a: eliminations.append(a) or eliminate(*a)
-    )
     found = profile_clusters(table, labels, metric, n_columns=1)["medoid"]
-    assert len(eliminations) == 1
     for cluster, medoid in enumerate(found):
         own = table[labels == cluster]
         distances = metric.pairwise(own, dtype=np.float32)

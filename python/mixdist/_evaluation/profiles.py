@@ -18,7 +18,6 @@ from .._table.cells import as_objects
 from .._table.frames import Frame, Header, as_frame
 from .._typing import Array, Floats, Integers, TableLike
 from .._utils import arguments
-from .medoids import medoids
 
 
 def profile_clusters(
@@ -65,7 +64,7 @@ def profile_clusters(
     profiled = Profiled.of(X, labels, metric, outcomes)
     summary, rows = profiled.summary, profiled.rows
     with profiled.metric._running("profile_clusters") as job:
-        central = medoids(profiled.metric._fitted, rows.cells, summary.codes, job)
+        central = _core.medoids(profiled.metric._fitted.core, rows.cells, summary.codes, job)
     parts = [_fields(summary, profiled.ranked()[:, :count], summary.tightening().to_numpy())]
     for outcome in profiled.outcomes:
         shape = outcome.values.shape

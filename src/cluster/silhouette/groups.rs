@@ -11,7 +11,7 @@ pub struct Patterns {
     /// Per row, the number of its pattern.
     pub of_rows: Vec<u32>,
     /// Per pattern, its first row.
-    firsts: Vec<u32>,
+    pub firsts: Vec<u32>,
 }
 
 impl Patterns {

@@ -6,11 +6,13 @@
 //! pair. Where gaps are charged and no column is asymmetric, a whole cluster is one group.
 
 mod groups;
+mod medoids;
 mod sweep;
 
 use std::ops::Range;
 
 use groups::{Group, Patterns, WORTH_A_SWEEP};
+pub use medoids::medoids_of;
 use sweep::{BATCH, Sweeper};
 
 use crate::error::require;
@@ -79,34 +81,6 @@ pub fn silhouette(
     })
 }
 
-/// [`Silhouette::medoids`] alone, in a time that does not grow with the number of clusters.
-///
-/// ```
-/// use mixdist::{Kind, Metric, Missing, Runtime, Table, Weighting};
-///
-/// let cells = ndarray::array![[0.0, 1.0, 2.0, 9.0, 10.0]];
-/// let (table, runtime) = (Table::new(cells.view())?, Runtime::default());
-/// let metric = Metric::fit(table, &[Kind::Numeric], &Weighting::Equal, Missing::Skip, &runtime)?;
-/// assert_eq!(mixdist::cluster::medoids_of(&metric, table, &[0, 0, 0, 1, 1], &runtime)?, [1, 3]);
-/// # Ok::<(), mixdist::Error>(())
-/// ```
-pub fn medoids_of(
-    metric: &Metric,
-    table: Table,
-    labels: &[i64],
-    runtime: &Runtime,
-) -> Result<Vec<i64>> {
-    require_usable(metric, table)?;
-    let clusters = rows_by_label(labels, table.rows())?;
-    runtime.expect(table.rows() * WORTH_A_SWEEP);
-    runtime.map(&clusters, |rows| {
-        let cells = table.take(rows)?;
-        let (labels, all) = (memory::zeroed(rows.len())?, memory::collect(0..rows.len() as u32)?);
-        let accounts = accounts(metric, Table::new(cells.view())?, &labels, &[all], drop, runtime)?;
-        Ok(most_central(rows.iter().copied().zip(accounts)))
-    })
-}
-
 fn require_usable(metric: &Metric, table: Table) -> Result<()> {
     let matches = metric.terms().iter().any(|term| term.cost.is_infinite());
     require!(!matches, "a metric that matches on columns gives no mean distances");
@@ -141,8 +115,7 @@ fn accounts(
         rare_cells.push(cells);
     }
     let job = Job { metric, table, labels, rare_cells, runtime };
-    let blank = Account { sum: 0.0, pairs: 0.0, own: f64::NAN, nearest_other: f64::NAN };
-    let mut accounts = memory::filled(blank, table.rows())?;
+    let mut accounts = memory::filled(Account::BLANK, table.rows())?;
     let open = job.add_groups(&groups, &patterns, &mut accounts)?;
     job.each_task(&mut accounts, |rows, accounts| {
         job.close(open..clusters.len(), &rows, accounts)
@@ -261,6 +234,8 @@ impl Job<'_> {
 }
 
 impl Account {
+    const BLANK: Self = Self { sum: 0.0, pairs: 0.0, own: f64::NAN, nearest_other: f64::NAN };
+
     fn close_other(&mut self) {
         self.nearest_other = self.nearest_other.min(self.sum / self.pairs);
         (self.sum, self.pairs) = (0.0, 0.0);
