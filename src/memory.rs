@@ -46,10 +46,11 @@ fn address_space_holds(bytes: f64) -> bool {
     granted
 }
 
-/// Fails unless `len` values were `granted`, with room beside them for the small allocations that
+/// Fails unless `len` values of a `size` were `granted`, with room beside them for the small allocations that
 /// cannot report a failure.
-fn settle<T>(granted: bool, len: usize) -> Result<()> {
-    let bytes = len as f64 * size_of::<T>() as f64;
+#[inline(never)]
+fn settle(granted: bool, len: usize, size: usize) -> Result<()> {
+    let bytes = len as f64 * size as f64;
     if granted && (bytes < SMALL || address_space_holds(HEADROOM)) {
         return Ok(());
     }
@@ -63,7 +64,7 @@ pub(crate) fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
     if values.capacity() - values.len() >= more {
         return Ok(());
     }
-    settle::<T>(values.try_reserve(more).is_ok(), values.len().saturating_add(more))
+    settle(values.try_reserve(more).is_ok(), values.len().saturating_add(more), size_of::<T>())
 }
 
 /// `Vec::with_capacity`, which can fail.
@@ -76,7 +77,7 @@ pub(crate) fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
 /// `vec![0; len]`, which can fail. Its pages are not touched, so threads can share that work.
 pub(crate) fn zeroed<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
     let values = bytemuck::allocation::try_zeroed_vec(len);
-    settle::<T>(values.is_ok(), len)?;
+    settle(values.is_ok(), len, size_of::<T>())?;
     Ok(values.unwrap_or_default())
 }
 

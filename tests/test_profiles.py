@@ -1,4 +1,3 @@
-
 import mixdist
 import numpy as np
 import pandas as pd

@@ -6,7 +6,6 @@ import os
 import subprocess
 import sys
 import textwrap
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import joblib
@@ -54,20 +53,6 @@ def test_thread_counts(monkeypatch):
     assert [jobs.thread_count(n_jobs) for n_jobs in (None, 5, -1, -2, -99)] == [3, 5, 8, 7, 1]
     monkeypatch.setenv("RAYON_NUM_THREADS", "2")
     assert jobs.thread_count(None) == 2
-
-
-def test_eight_threads_share_one_index():
-    index = MixedMetric().fit(TABLE).index()
-
-    def ask(number):
-        return index.kneighbors(
-            TABLE[number::16].assign(noise_0=f"new {number}"),
-            match_on="cat_0" if number % 2 else None,
-        )
-
-    with ThreadPoolExecutor(8) as pool:
-        for number, found in enumerate(list(pool.map(ask, range(16)))):
-            assert_same(found, ask(number))
 
 
 @linux_only

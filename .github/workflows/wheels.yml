@@ -39,7 +39,7 @@ jobs:
         if: matrix.python == '3.14'
         run: |
           pip install "$(echo dist/*.whl)[test]"
-          pytest -n auto
+          pytest -n auto --dist worksteal
       # Several packages of the test extra have no free-threaded build.
       - name: Run the tests of threads from the wheel
         if: matrix.python == '3.14t'

@@ -86,9 +86,18 @@ impl<'a> Tile<'a> {
         }
     }
 
-    /// Writes the distances to the tile's first `out.len()` rows.
-    #[inline(always)]
+    /// Writes the distances to the tile's first `out.len()` rows. It is large, so it is compiled
+    /// once and not into each caller.
+    #[inline(never)]
     pub fn distances<S: Simd, T: Real>(&self, simd: S, query: &[f64], out: &mut [T]) {
+        simd.vectorize(
+            #[inline(always)]
+            || self.write(simd, query, out),
+        );
+    }
+
+    #[inline(always)]
+    fn write<S: Simd, T: Real>(&self, simd: S, query: &[f64], out: &mut [T]) {
         let plain = self.plain && self.metric.is_plain(query);
         let strips = self.strips.chunks_exact(query.len());
         for (strip, out) in strips.zip(out.chunks_mut(STRIP)) {

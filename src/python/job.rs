@@ -69,6 +69,20 @@ impl Job {
         py: Python,
         work: impl FnOnce(&Runtime, &Raised) -> Result<T> + Send,
     ) -> PyResult<T> {
+        let (mut work, mut result) = (Some(work), None);
+        self.detached(py, &mut |runtime, raised| {
+            result = work.take().map(|work| work(runtime, raised)).transpose()?;
+            Ok(())
+        })?;
+        Ok(result.expect("the work was done"))
+    }
+
+    /// Not generic, so that it is compiled once.
+    fn detached(
+        &self,
+        py: Python,
+        work: &mut (dyn FnMut(&Runtime, &Raised) -> Result<()> + Send),
+    ) -> PyResult<()> {
         let raised = Raised::default();
         let watcher = |share: f64| {
             let watched = raised.catch(|py| {
