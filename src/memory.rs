@@ -1,6 +1,6 @@
 //! Refusing an allocation before the operating system kills the process for it.
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayViewMut2};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate};
 
 use crate::{Error, Result};
@@ -104,6 +104,12 @@ pub(crate) fn collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
 pub(crate) fn zeros<T: bytemuck::Zeroable>(shape: (usize, usize)) -> Result<Array2<T>> {
     let values = zeroed(shape.0.saturating_mul(shape.1))?;
     Array2::from_shape_vec(shape, values).map_err(|error| Error::Invalid(error.to_string()))
+}
+
+/// The values of a caller's output array, which must have this shape.
+pub(crate) fn flat<T>(out: ArrayViewMut2<'_, T>, shape: (usize, usize)) -> Result<&mut [T]> {
+    let unfit = || Error::Invalid(format!("the output must be contiguous, of the shape {shape:?}"));
+    (out.dim() == shape).then(|| out.into_slice()).flatten().ok_or_else(unfit)
 }
 
 #[cfg(test)]

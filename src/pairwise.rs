@@ -6,7 +6,7 @@ use crate::error::require;
 use crate::kernel::strips::Tile;
 use crate::kernel::{Real, dispatch};
 use crate::runtime::chunks;
-use crate::{Error, Metric, Result, Runtime, Table, memory};
+use crate::{Metric, Result, Runtime, Table, memory};
 
 /// Rows of output per task: enough to repay packing each tile, and to keep two threads from
 /// faulting in the same huge page.
@@ -64,10 +64,7 @@ pub fn pairwise_into<T: Real>(
     out: ArrayViewMut2<T>,
     runtime: &Runtime,
 ) -> Result<()> {
-    let shape = (queries.rows(), reference.rows());
-    require!(out.dim() == shape, "the output must have the shape {shape:?}");
-    let out = out.into_slice();
-    let out = out.ok_or_else(|| Error::Invalid("the output must be contiguous".into()))?;
+    let out = memory::flat(out, (queries.rows(), reference.rows()))?;
     let lines = memory::collect(out.chunks_mut(reference.rows().max(1)))?;
     fill(metric, queries, reference, lines, runtime)
 }

@@ -10,7 +10,6 @@ __all__ = [
     "MAX_BINS",
     "MAX_ROWS",
     "BallTree",
-    "Donors",
     "Embedding",
     "Inliers",
     "Job",
@@ -34,6 +33,7 @@ __all__ = [
     "fit_kprototypes",
     "hash_text",
     "hdbscan",
+    "impute",
     "linkage",
     "medoids",
     "merge_nearest",
@@ -69,6 +69,7 @@ class Job:
 @final
 class Metric:
     def __new__(cls, columns: Sequence[dict[str, Any]], missing: str, by_share: bool) -> Self: ...
+    def for_donors(self) -> Metric: ...
     def pairwise(self, queries: Floats, reference: Floats | None, out: Array, job: Job) -> None: ...
     def parts(self, a: Floats, b: Floats) -> Floats: ...
 
@@ -91,10 +92,7 @@ class Searcher:
     ) -> _Nearest: ...
     def within(self, rows: Floats | None, radius: float, job: Job) -> _Within: ...
 
-@final
-class Donors:
-    def __new__(cls, metric: Metric, cells: Floats, eligible: Mask | None) -> Self: ...
-    def fill(self, rows: Floats, k: int, job: Job) -> list[Floats]: ...
+def impute(donors: Searcher, rows: Floats, k: int, job: Job) -> list[Floats]: ...
 
 @final
 class Voters:
@@ -182,20 +180,16 @@ def weigh(
     factors: Sequence[float] | None,
 ) -> list[float]: ...
 def fit_kmeans(
-    cells: Floats, weights: Floats | None, settings: dict[str, Any], cost: _Cost, job: Job
+    task: tuple[Floats, Floats | None, dict[str, Any]], cost: _Cost, job: Job
 ) -> dict[str, Any]: ...
 def fit_kprototypes(
-    cells: Floats,
-    weights: Floats | None,
-    settings: dict[str, Any],
+    task: tuple[Floats, Floats | None, dict[str, Any]],
     metric: Metric,
     gamma: float | str,
     job: Job,
 ) -> dict[str, Any]: ...
 def fit_kamila(
-    cells: Floats,
-    weights: Floats | None,
-    settings: dict[str, Any],
+    task: tuple[Floats, Floats | None, dict[str, Any]],
     metric: Metric,
     smoothing: float,
     bandwidth: float | None,

@@ -17,7 +17,7 @@ use self::block::{Block, Lit};
 pub use self::projection::Projection;
 use crate::error::require;
 use crate::kernel::Real;
-use crate::{Error, Metric, Result, Runtime, Table, memory};
+use crate::{Metric, Result, Runtime, Table, memory};
 
 /// Output values per task.
 const TASK_VALUES: usize = 1 << 20;
@@ -151,11 +151,8 @@ impl Embedding {
         write: impl Fn(&[Lit], &mut [T]) + Sync,
     ) -> Result<()> {
         table.require_columns(self.columns)?;
-        let shape = (table.rows(), width);
-        require!(out.dim() == shape && width > 0, "the output must have the shape {shape:?}");
-        let out = out
-            .into_slice()
-            .ok_or_else(|| Error::Invalid("the output must be contiguous".into()))?;
+        require!(width > 0, "an embedding needs at least one feature");
+        let out = memory::flat(out, (table.rows(), width))?;
         let batch = (TASK_VALUES / width.max(16 * self.blocks.len())).max(1);
         runtime.expect(table.rows());
         runtime.for_each(out.chunks_mut(batch * width).enumerate(), |(task, out)| {
@@ -170,6 +167,5 @@ impl Embedding {
 fn output<T: Real>(shape: (usize, usize)) -> Result<Array2<T>> {
     let bytes = shape.0 as f64 * shape.1 as f64 * size_of::<T>() as f64;
     memory::ensure(bytes, "the embedding", "use fewer components or rows")?;
-    let values = memory::filled(T::default(), shape.0 * shape.1)?;
-    Array2::from_shape_vec(shape, values).map_err(|error| Error::Invalid(error.to_string()))
+    memory::zeros(shape)
 }

@@ -2,9 +2,9 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use super::NOTHING_IN_COMMON;
 use super::union_find::{UnionFind, number_by_first_row};
 use crate::error::require;
+use crate::metric::NOTHING_IN_COMMON;
 use crate::{Result, memory};
 
 /// Joins whatever holds `a` to whatever holds `b`.

@@ -19,6 +19,3 @@ pub use groups::groups_within;
 pub use hdbscan::{DensityClusters, Hdbscan};
 pub use linkage::{Method, linkage};
 pub use selection::Selection;
-
-/// The distance that stands in for that of two rows with no column in common.
-const NOTHING_IN_COMMON: f64 = 1.0;

@@ -12,6 +12,8 @@ pub(crate) mod screen;
 pub(crate) mod strips;
 pub(crate) mod sums;
 
+use std::ops::{AddAssign, Mul};
+
 pub use fearless_simd::Level;
 pub(crate) use fearless_simd::{Simd, dispatch};
 
@@ -36,9 +38,7 @@ pub fn simd_levels() -> Vec<(&'static str, Level)> {
 }
 
 /// An element type of results: `f32` or `f64`.
-pub trait Real:
-    Copy + Default + Send + Sync + std::ops::AddAssign + std::ops::Mul<Output = Self> + 'static
-{
+pub trait Real: bytemuck::Pod + Default + Send + Sync + AddAssign + Mul<Output = Self> {
     /// The nearest value of this type.
     fn from_f64(value: f64) -> Self;
 }

@@ -14,6 +14,9 @@ use crate::error::require;
 use crate::table::{Distinct, Kind, Table};
 use crate::{Result, Runtime, memory};
 
+/// The distance that stands in for that of two rows with no column in common.
+pub(crate) const NOTHING_IN_COMMON: f64 = 1.0;
+
 /// What a missing cell does to a pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Missing {
@@ -203,6 +206,12 @@ impl Metric {
         Distinct::of(table, rows, key, runtime)
     }
 
+    /// Whether two rows agree in every cell that counts, gaps included.
+    pub(crate) fn are_copies(&self, a: (Table, usize), b: (Table, usize)) -> bool {
+        let mut pairs = self.cells(a.0, a.1).zip(self.cells(b.0, b.1));
+        pairs.all(|(a, b)| a == b || (a.is_nan() && b.is_nan()))
+    }
+
     /// No other row is nearer, but gaps can make this positive or NaN.
     pub(crate) fn distance_to_itself(&self, table: Table, row: usize) -> f64 {
         let pairs = self.terms.iter().zip(self.cells(table, row));
@@ -233,10 +242,10 @@ impl Metric {
     }
 
     /// The [cells](Self::cells) of several rows, one row after another.
-    pub(crate) fn gather(&self, table: Table, rows: &[u32]) -> Vec<f64> {
-        let mut cells = vec![0.0; rows.len() * self.terms.len()];
+    pub(crate) fn gather(&self, table: Table, rows: &[u32]) -> Result<Vec<f64>> {
+        let mut cells = memory::zeroed(rows.len() * self.terms.len())?;
         self.gather_into(table, rows, &mut cells);
-        cells
+        Ok(cells)
     }
 
     pub(crate) fn gather_into(&self, table: Table, rows: &[u32], cells: &mut [f64]) {

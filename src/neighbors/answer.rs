@@ -5,7 +5,7 @@ use ndarray::{Array2, ArrayViewMut2};
 use crate::error::require;
 use crate::kernel::prefetch;
 use crate::tree::{BATCH, Collector, Hit, NO_ROW, Nearest, Queries, Searcher, Work};
-use crate::{Error, Result, Runtime, memory};
+use crate::{Result, Runtime, memory};
 
 /// What is asked about each query.
 pub trait Question {
@@ -112,24 +112,17 @@ pub struct KNearest<'a> {
 }
 
 impl<'a> KNearest<'a> {
-    pub fn new(
+    pub fn new<'b: 'a, 'c: 'a>(
         queries: Queries,
-        distances: ArrayViewMut2<'a, f64>,
-        indices: ArrayViewMut2<'a, i64>,
+        distances: ArrayViewMut2<'b, f64>,
+        indices: ArrayViewMut2<'c, i64>,
         ceilings: Option<&'a [f64]>,
     ) -> Result<Self> {
         let (rows, k) = (queries.table.rows(), distances.ncols());
         require!(k > 0, "at least one neighbour must be asked for");
-        let fits = distances.nrows() == rows && indices.dim() == (rows, k);
-        require!(fits, "both outputs must have the shape ({rows}, {k})");
         require!(ceilings.is_none_or(|c| c.len() == rows), "one ceiling per query is needed");
-        let strided = || Error::Invalid("the outputs must be contiguous".into());
-        Ok(Self {
-            k,
-            distances: distances.into_slice().ok_or_else(strided)?,
-            indices: indices.into_slice().ok_or_else(strided)?,
-            ceilings,
-        })
+        let distances = memory::flat(distances, (rows, k))?;
+        Ok(Self { k, distances, indices: memory::flat(indices, (rows, k))?, ceilings })
     }
 }
 

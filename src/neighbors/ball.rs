@@ -137,17 +137,17 @@ impl BallTree {
 
     /// The `k` nearest indexed points to each of `points`.
     pub fn nearest(&self, points: Table, k: usize, runtime: &Runtime) -> Result<Neighbors> {
-        Neighbors::filled_by((points.rows(), k), |mut distances, mut indices| {
-            self.nearest_into(points, distances.view_mut(), indices.view_mut(), runtime)
+        Neighbors::filled_by((points.rows(), k), |distances, indices| {
+            self.nearest_into(points, distances, indices, runtime)
         })
     }
 
     /// [`Self::nearest`], written to two arrays of shape (points, k).
-    pub fn nearest_into<'out>(
+    pub fn nearest_into(
         &self,
         points: Table,
-        distances: ArrayViewMut2<'out, f64>,
-        indices: ArrayViewMut2<'out, i64>,
+        distances: ArrayViewMut2<f64>,
+        indices: ArrayViewMut2<i64>,
         runtime: &Runtime,
     ) -> Result<Work> {
         self.ask(KNearest::new(Queries::new(points), distances, indices, None)?, points, runtime)
@@ -272,7 +272,7 @@ impl<C: Collector> Searcher<C> for Traversal<'_> {
         collectors: &mut [C],
         runtime: &Runtime,
     ) -> Result<Work> {
-        let (cells, mut work) = (self.tree.data.metric.gather(queries, batch), Work::default());
+        let (cells, mut work) = (self.tree.data.metric.gather(queries, batch)?, Work::default());
         if !self.sweeps {
             let searches = self.views(&cells).zip(collectors);
             return walk::walk_each::<PointView, C>(searches, &mut work, runtime).map(|()| work);

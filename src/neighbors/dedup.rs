@@ -19,7 +19,7 @@ pub(crate) struct DedupIndex {
 impl DedupIndex {
     pub fn new(metric: &Metric, table: Table, rows: &[u32], runtime: &Runtime) -> Result<Self> {
         let distinct = metric.distinct(table, rows, None, runtime)?;
-        let index = Detached::of(Index::new(metric, distinct.table())?);
+        let index = Index::new(metric, distinct.table())?.owned;
         Ok(Self { distinct, index })
     }
 

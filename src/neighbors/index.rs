@@ -36,7 +36,7 @@ const QUERIES_WORTH_A_TREE: usize = 256;
 #[derive(Clone, Debug)]
 pub struct Index<'a> {
     reference: Table<'a>,
-    owned: Arc<Detached>,
+    pub(crate) owned: Arc<Detached>,
     first_stage: Option<Stage>,
 }
 
@@ -50,10 +50,6 @@ pub(crate) struct Detached {
 }
 
 impl Detached {
-    pub fn of(index: Index) -> Arc<Self> {
-        index.owned
-    }
-
     /// The index again, given the table that it was made for.
     pub fn attach<'a>(self: &Arc<Self>, reference: Table<'a>) -> Index<'a> {
         Index { reference, owned: Arc::clone(self), first_stage: None }
@@ -115,20 +111,20 @@ impl<'a> Index<'a> {
 
     /// The `k` nearest rows of each query.
     pub fn nearest(&self, queries: Queries, k: usize, runtime: &Runtime) -> Result<Neighbors> {
-        Neighbors::filled_by((queries.table.rows(), k), |mut distances, mut indices| {
-            self.nearest_into(queries, None, distances.view_mut(), indices.view_mut(), runtime)
+        Neighbors::filled_by((queries.table.rows(), k), |distances, indices| {
+            self.nearest_into(queries, None, distances, indices, runtime)
         })
     }
 
     /// [`Self::nearest`], written to two arrays of shape (queries, k).
     ///
     /// With `ceilings`, a query takes no row that is further away than its entry.
-    pub fn nearest_into<'out>(
+    pub fn nearest_into(
         &self,
         queries: Queries,
-        ceilings: Option<&'out [f64]>,
-        distances: ArrayViewMut2<'out, f64>,
-        indices: ArrayViewMut2<'out, i64>,
+        ceilings: Option<&[f64]>,
+        distances: ArrayViewMut2<f64>,
+        indices: ArrayViewMut2<i64>,
         runtime: &Runtime,
     ) -> Result<Work> {
         self.ask(KNearest::new(queries, distances, indices, ceilings)?, queries, runtime)

@@ -89,14 +89,8 @@ impl Inliers {
         mut take: impl FnMut(&[Tie], f64),
     ) -> f64 {
         let known = self.0.distinct.table();
-        let is_the_query = |tie: &&mut Tie| {
-            let mut pairs = self
-                .0
-                .metric()
-                .cells(query.0, query.1)
-                .zip(self.0.metric().cells(known, tie.row as usize));
-            pairs.all(|(a, b)| a == b || (a.is_nan() && b.is_nan()))
-        };
+        let is_the_query =
+            |tie: &&mut Tie| self.0.metric().are_copies(query, (known, tie.row as _));
         let own = self.own_distance(query);
         if let Some(copies) =
             ties.iter_mut().take_while(|tie| tie.distance <= own).find(is_the_query)

@@ -1,10 +1,11 @@
 //! The nearest rows with every row that ties with the last, so that their order decides nothing.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use ndarray::Array2;
 
 use super::{Index, Queries};
+use crate::runtime::lock;
 use crate::tree::{Collector, Hit};
 use crate::{Error, Result, Runtime, Table, memory};
 
@@ -123,10 +124,7 @@ pub(crate) fn lines<C: Collector>(
     let mut result = memory::zeros((queries.rows(), width))?;
     let cells = result.as_slice_mut().unwrap_or_default();
     let lines = memory::collect(cells.chunks_mut(width).map(Mutex::new))?;
-    let write = |row: u32, collector| {
-        let mut line = lines[row as usize].lock().unwrap_or_else(PoisonError::into_inner);
-        finish(row, collector, &mut line)
-    };
+    let write = |row: u32, collector| finish(row, collector, &mut lock(&lines[row as usize]));
     index.collect(Queries::new(queries), start, write, runtime)?;
     Ok(result)
 }

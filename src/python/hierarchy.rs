@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use super::job::Job;
 use super::metric::Metric;
 use super::neighbors::Searcher;
-use super::{Cells, table, unknown};
+use super::{Cells, slice, table, unknown};
 use crate::hierarchy::{self, Hdbscan, Method, Selection};
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
@@ -67,7 +67,7 @@ pub fn hdbscan<'py>(
     };
     let model = Hdbscan { min_cluster_size, min_samples, selection, epsilon, allow_single_cluster };
     let (py, rows) = (cells.py(), table(&cells)?);
-    let eligible = eligible.as_ref().map(|marks| marks.as_slice()).transpose()?;
+    let eligible = slice(&eligible)?;
     let found = job.run(py, |runtime| model.fit(&metric.0, rows, eligible, runtime))?;
     Ok((
         found.labels.into_pyarray(py),

@@ -56,6 +56,10 @@ impl Metric {
         Ok(Self(if by_share { metric.by_share() } else { metric }))
     }
 
+    fn for_donors(&self) -> Self {
+        Self(self.0.for_donors())
+    }
+
     /// Without `reference`, `out` is the condensed matrix as one row.
     fn pairwise(
         &self,
@@ -88,14 +92,10 @@ impl Metric {
         out: ArrayViewMut2<T>,
         runtime: &Runtime,
     ) -> Result<()> {
-        match reference {
-            Some(reference) => crate::pairwise_into(&self.0, queries, reference, out, runtime),
-            None => crate::condensed_into(
-                &self.0,
-                queries,
-                out.into_slice().unwrap_or_default(),
-                runtime,
-            ),
-        }
+        let Some(reference) = reference else {
+            let out = out.into_slice().unwrap_or_default();
+            return crate::condensed_into(&self.0, queries, out, runtime);
+        };
+        crate::pairwise_into(&self.0, queries, reference, out, runtime)
     }
 }

@@ -11,7 +11,9 @@ mod neighbors;
 mod predictors;
 mod statistics;
 
-use numpy::{Element, PyArray2, PyArrayMethods, PyReadonlyArray2, PyReadwriteArray2};
+use numpy::{
+    Element, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2,
+};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 
@@ -32,6 +34,10 @@ type Cells<'py> = PyReadonlyArray2<'py, f64>;
 
 fn table<'a>(cells: &'a Cells) -> PyResult<Table<'a>> {
     Ok(Table::new(cells.as_array())?)
+}
+
+fn slice<'a, T: Element>(values: &'a Option<PyReadonlyArray1<T>>) -> PyResult<Option<&'a [T]>> {
+    Ok(values.as_ref().map(|values| values.as_slice()).transpose()?)
 }
 
 fn unknown<T>(what: &str, name: &str) -> PyResult<T> {
@@ -73,7 +79,7 @@ mod _core {
         matching::pair_up,
         metric::Metric,
         neighbors::{BallTree, Searcher, merge_nearest, own_graph},
-        predictors::{Donors, Inliers, Voters},
+        predictors::{Inliers, Voters, impute},
         statistics::{
             association, drift, filled_cells, relevance, summarize, summarize_groups, weigh,
         },

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 
 use super::job::Job;
 use super::metric::Metric;
-use super::{Cells, output, table};
+use super::{Cells, output, slice, table};
 use crate::neighbors::{self, Detached, Index, Neighbors, Queries, Ragged, Work};
 use crate::{Result, Runtime};
 
@@ -31,12 +31,8 @@ fn nearest<'py>(
     Ok(((**distances).clone(), (**indices).clone(), (work.nodes, work.leaves, work.distances)))
 }
 
-fn within(py: Python<'_>, found: Ragged) -> Within<'_> {
-    (
-        found.offsets.into_pyarray(py),
-        found.distances.into_pyarray(py),
-        found.indices.into_pyarray(py),
-    )
+fn within(py: Python<'_>, Ragged { offsets, distances, indices }: Ragged) -> Within<'_> {
+    (offsets.into_pyarray(py), distances.into_pyarray(py), indices.into_pyarray(py))
 }
 
 /// An index, and the array that it borrows.
@@ -58,11 +54,8 @@ impl Searcher {
 }
 
 /// Without `given` rows, the index's own.
-pub fn queries<'a>(given: &'a Option<Cells>, index: &Index<'a>) -> PyResult<Queries<'a>> {
-    Ok(match given {
-        Some(cells) => Queries::new(table(cells)?),
-        None => Queries::own(index.reference()),
-    })
+fn queries<'a>(given: &'a Option<Cells>, index: &Index<'a>) -> PyResult<Queries<'a>> {
+    given.as_ref().map_or(Ok(Queries::own(index.reference())), |rows| table(rows).map(Queries::new))
 }
 
 #[pymethods]
@@ -74,9 +67,9 @@ impl Searcher {
         eligible: Option<PyReadonlyArray1<bool>>,
         match_on: Vec<(usize, f64)>,
     ) -> PyResult<Self> {
-        let eligible = eligible.as_ref().map(|marks| marks.as_slice()).transpose()?;
+        let eligible = slice(&eligible)?;
         let index = Index::among(&metric.0.matching(&match_on)?, table(&reference)?, eligible)?;
-        Ok(Self { index: Detached::of(index), reference: Bound::clone(&reference).unbind() })
+        Ok(Self { index: index.owned, reference: Bound::clone(&reference).unbind() })
     }
 
     fn build(&self, py: Python, job: &Job) -> PyResult<()> {
@@ -93,17 +86,11 @@ impl Searcher {
         job: &Job,
         ceilings: Option<PyReadonlyArray1<f64>>,
     ) -> PyResult<Nearest<'py>> {
-        let ceilings = ceilings.as_ref().map(|ceilings| ceilings.as_slice()).transpose()?;
+        let ceilings = slice(&ceilings)?;
         self.with_index(py, |index| {
             let queries = queries(&rows, &index)?;
-            nearest(py, (queries.table.rows(), k), job, |mut distances, mut indices, runtime| {
-                index.nearest_into(
-                    queries,
-                    ceilings,
-                    distances.view_mut(),
-                    indices.view_mut(),
-                    runtime,
-                )
+            nearest(py, (queries.table.rows(), k), job, |distances, indices, runtime| {
+                index.nearest_into(queries, ceilings, distances, indices, runtime)
             })
         })
     }
@@ -135,8 +122,8 @@ impl BallTree {
 
     fn nearest<'py>(&self, points: Cells<'py>, k: usize, job: &Job) -> PyResult<Nearest<'py>> {
         let rows = table(&points)?;
-        nearest(points.py(), (rows.rows(), k), job, |mut distances, mut indices, runtime| {
-            self.0.nearest_into(rows, distances.view_mut(), indices.view_mut(), runtime)
+        nearest(points.py(), (rows.rows(), k), job, |distances, indices, runtime| {
+            self.0.nearest_into(rows, distances, indices, runtime)
         })
     }
 

@@ -1,47 +1,28 @@
 //! What is concluded from neighbours: fills, votes and outlier scores.
 
-use std::sync::Arc;
-
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use super::job::Job;
 use super::metric::Metric;
-use super::{Cells, table};
-use crate::neighbors::{self, Detached, Targets, Vote};
+use super::neighbors::Searcher;
+use super::{Cells, slice, table};
+use crate::neighbors::{self, Donors, Targets, Vote};
 
 type Marks<'py> = Option<PyReadonlyArray1<'py, bool>>;
 
-fn marks<'a>(marks: &'a Marks) -> PyResult<Option<&'a [bool]>> {
-    Ok(marks.as_ref().map(|marks| marks.as_slice()).transpose()?)
-}
-
-#[pyclass(frozen, module = "mixdist._core")]
-pub struct Donors {
-    cells: Py<PyArray2<f64>>,
-    index: Arc<Detached>,
-}
-
-#[pymethods]
-impl Donors {
-    #[new]
-    fn new(metric: &Metric, cells: Cells, eligible: Marks) -> PyResult<Self> {
-        let donors = neighbors::Donors::new(&metric.0, table(&cells)?, marks(&eligible)?)?;
-        Ok(Self { index: Detached::of(donors.0), cells: Bound::clone(&cells).unbind() })
-    }
-
-    fn fill<'py>(
-        &self,
-        rows: Cells<'py>,
-        k: usize,
-        job: &Job,
-    ) -> PyResult<Vec<Bound<'py, PyArray1<f64>>>> {
-        let (py, rows) = (rows.py(), table(&rows)?);
-        let cells = self.cells.bind(py).readonly();
-        let donors = neighbors::Donors(self.index.attach(table(&cells)?));
-        let columns = job.run(py, |runtime| donors.fill(rows, k, runtime))?;
-        Ok(columns.into_iter().map(|values| values.into_pyarray(py)).collect())
-    }
+/// The searcher's metric must be one [for donors](Metric::for_donors).
+#[pyfunction]
+pub fn impute<'py>(
+    donors: &Searcher,
+    rows: Cells<'py>,
+    k: usize,
+    job: &Job,
+) -> PyResult<Vec<Bound<'py, PyArray1<f64>>>> {
+    let (py, rows) = (rows.py(), table(&rows)?);
+    let columns = donors
+        .with_index(py, |index| job.run(py, |runtime| Donors(index).fill(rows, k, runtime)))?;
+    Ok(columns.into_iter().map(|values| values.into_pyarray(py)).collect())
 }
 
 #[pyclass(frozen, module = "mixdist._core")]
@@ -59,7 +40,7 @@ impl Voters {
         classes: Option<usize>,
         job: &Job,
     ) -> PyResult<Self> {
-        let (rows, eligible, values) = (table(&cells)?, marks(&eligible)?, table(&targets)?);
+        let (rows, eligible, values) = (table(&cells)?, slice(&eligible)?, table(&targets)?);
         let targets =
             classes.map_or(Targets::Numbers(values), |count| Targets::Classes(values, count));
         job.run(cells.py(), |runtime| {
@@ -88,7 +69,7 @@ pub struct Inliers(neighbors::Inliers);
 impl Inliers {
     #[new]
     fn new(metric: &Metric, cells: Cells, eligible: Marks, job: &Job) -> PyResult<Self> {
-        let (rows, eligible) = (table(&cells)?, marks(&eligible)?);
+        let (rows, eligible) = (table(&cells)?, slice(&eligible)?);
         job.run(cells.py(), |runtime| neighbors::Inliers::new(&metric.0, rows, eligible, runtime))
             .map(Self)
     }

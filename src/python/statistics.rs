@@ -5,7 +5,7 @@ use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use super::job::Job;
-use super::{Cells, table, unknown};
+use super::{Cells, slice, table, unknown};
 use crate::table::{self as statistics, Clip, Observations, Sketch};
 use crate::{Kind, Weighting, memory};
 
@@ -46,7 +46,7 @@ pub fn summarize<'py>(
     for column in &columns {
         slices.push(Observations {
             cells: column.cells.as_slice()?,
-            counts: column.counts.as_ref().map(|counts| counts.as_slice()).transpose()?,
+            counts: slice(&column.counts)?,
             kind: column.kind,
             clip: (column.clip_quantile).map(if column.far_tails_only {
                 Clip::FarTails

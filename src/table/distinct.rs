@@ -78,18 +78,11 @@ impl Distinct {
             }
         }
 
-        let mut cells = memory::zeros((table.columns(), firsts.len()))?;
-        let by_column = cells.as_slice_mut().unwrap_or_default().chunks_mut(firsts.len().max(1));
-        let per_task = (16 * ROWS_PER_TASK / firsts.len().max(1)).max(1);
-        let mut by_column: Vec<_> = by_column.enumerate().collect();
-        runtime.for_each(by_column.chunks_mut(per_task), |columns| {
-            for (column, cells) in columns {
-                for (cell, &first) in cells.iter_mut().zip(&firsts) {
-                    *cell = key_at(rows[first as usize], *column);
-                }
-            }
-            Ok(())
-        })?;
+        let mut cells =
+            table.take(&memory::collect(firsts.iter().map(|&at| rows[at as usize]))?)?;
+        for (column, mut cells) in cells.outer_iter_mut().enumerate() {
+            cells.mapv_inplace(|cell| key(column, cell));
+        }
         let hashes = memory::collect(firsts.iter().map(|&first| hashes[first as usize]))?;
         Ok(Self { cells, groups, sizes, hashes })
     }

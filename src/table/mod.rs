@@ -115,6 +115,12 @@ impl<'a> Table<'a> {
         Ok(cells)
     }
 
+    /// Whether two rows have the same cells.
+    pub(crate) fn are_alike(&self, a: u32, b: u32) -> bool {
+        let bits = |row: u32, column| self.cell(row as usize, column).to_bits();
+        (0..self.columns).all(|column| bits(a, column) == bits(b, column))
+    }
+
     /// The numbers of the rows that are marked, or of all.
     pub(crate) fn marked_rows(&self, marks: Option<&[bool]>) -> Result<Vec<u32>> {
         self.require_marks(marks)?;

@@ -55,7 +55,7 @@ impl BatchTraversal<'_, '_> {
                 query.leave(Outcome::Ties);
             } else if query.tightens() && let Some(start) = query.view.start(simd, boxes, work) {
                 screen_start_node(simd, query, start, boxes, work);
-                crowded += usize::from(tried < PILOTS && query.has_met_ties());
+                crowded += usize::from(tried < PILOTS && query.stage == Outcome::Ties.next_stage());
             }
             query.has_left_start = true;
         });

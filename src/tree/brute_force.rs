@@ -67,7 +67,7 @@ impl<C: Collector> Searcher<C> for BruteForce<'_> {
         collectors: &mut [C],
         runtime: &Runtime,
     ) -> Result<Work> {
-        let cells = self.metric.gather(queries, batch);
+        let cells = self.metric.gather(queries, batch)?;
         let collectors = collectors.iter_mut().map(|each| each as _);
         let searches = cells.chunks_exact(self.metric.terms().len()).zip(collectors);
         Ok(Work { distances: self.scan(searches.collect(), runtime)?, ..Work::default() })

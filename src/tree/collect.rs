@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::k_best::{KBest, Ranked};
 use super::topology::Child;
+use crate::kernel::lanes::Lanes;
 use crate::{Error, Result, memory};
 
 /// Stands for "no row", and sorts after every real one.
@@ -79,10 +80,10 @@ pub trait Collector {
         false
     }
 
-    /// One bit for each of at most 128 positions in the tree's order, set if its row is wanted.
+    /// One bit for each position of a leaf, set if its row is wanted.
     #[inline(always)]
-    fn wanted(&self, _positions: Range<usize>) -> u128 {
-        u128::MAX
+    fn wanted(&self, _positions: Range<usize>) -> Lanes {
+        Lanes::MAX
     }
 }
 

@@ -66,7 +66,7 @@ impl Collector for OnceCollector<'_> {
     }
 
     #[inline(always)]
-    fn wanted(&self, positions: Range<usize>) -> u128 {
+    fn wanted(&self, positions: Range<usize>) -> Lanes {
         self.inner.wanted(positions)
     }
 }
@@ -75,7 +75,7 @@ pub struct QueryState<'a> {
     pub view: QueryView<'a>,
     pub collector: OnceCollector<'a>,
     /// The one that it is in or waits for; `None` once it is answered.
-    stage: Option<Stage>,
+    pub stage: Option<Stage>,
     /// No row with a greater key is wanted.
     pub threshold: u16,
     /// The node whose leaves were screened before all others.
@@ -173,10 +173,6 @@ impl<'a> QueryState<'a> {
     /// Drops out of the stage that is under way.
     pub fn leave(&mut self, outcome: Outcome) {
         (self.stage, self.waits) = (outcome.next_stage(), true);
-    }
-
-    pub fn has_met_ties(&self) -> bool {
-        self.stage == Outcome::Ties.next_stage()
     }
 
     #[inline(always)]

@@ -56,12 +56,6 @@ impl std::iter::Sum for Work {
     }
 }
 
-/// Whether two rows have the same cells.
-pub fn are_alike(table: Table, a: u32, b: u32) -> bool {
-    let bits = |row: u32, column| table.cell(row as usize, column).to_bits();
-    (0..table.columns()).all(|column| bits(a, column) == bits(b, column))
-}
-
 /// A way to meet every row that a collector could want.
 pub trait Searcher<C>: Sync {
     /// The number of rows searched.
@@ -72,7 +66,7 @@ pub trait Searcher<C>: Sync {
 
     /// Whether two queries are sure to have the same distances.
     fn are_alike(&self, queries: Table, a: u32, b: u32) -> bool {
-        are_alike(queries, a, b)
+        queries.are_alike(a, b)
     }
 
     /// Fills one collector per query of the batch.

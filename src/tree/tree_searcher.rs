@@ -6,7 +6,7 @@ use super::collect::{Collector, NO_ROW};
 use super::gower::GowerTree;
 use super::query_state::QueryState;
 use super::query_view::{QueryView, with_views};
-use super::searcher::{BATCH, Queries, Searcher, Work, are_alike};
+use super::searcher::{BATCH, Queries, Searcher, Work};
 use super::shortlist::Shortlists;
 use super::stage::Stage;
 use super::walk::{by_start, walk_each};
@@ -47,16 +47,16 @@ impl<'a> TreeSearcher<'a> {
     }
 
     /// Those of indexed rows are taken from the tree, where they lie together.
-    fn cells(&self, queries: Table, batch: &[u32]) -> Vec<f64> {
+    fn cells(&self, queries: Table, batch: &[u32]) -> Result<Vec<f64>> {
         let data = &self.tree.data;
-        let mut cells = Vec::with_capacity(batch.len() * data.width());
+        let mut cells = memory::with_capacity(batch.len() * data.width())?;
         for &query in batch {
             match self.position(query) {
                 Some(position) => cells.extend_from_slice(data.row(position)),
                 None => return data.metric.gather(queries, batch),
             }
         }
-        cells
+        Ok(cells)
     }
 
     /// The collectors are behind pointers, so that the search is compiled once for all kinds.
@@ -68,7 +68,7 @@ impl<'a> TreeSearcher<'a> {
         runtime: &Runtime,
     ) -> Result<Work> {
         let mut shortlists = Shortlists::new(collectors.iter().map(|each| each.expects()));
-        with_views(self.tree, &self.cells(table, batch), runtime, |views, boxes| {
+        with_views(self.tree, &self.cells(table, batch)?, runtime, |views, boxes| {
             let mut queries = Vec::with_capacity(batch.len());
             let each = views.into_iter().zip(batch).zip(collectors).zip(shortlists.each());
             for (((mut view, &row), collector), list) in each {
@@ -139,7 +139,7 @@ impl<C: Collector> Searcher<C> for TreeSearcher<'_> {
         let bits = |position| self.tree.data.row(position).iter().map(|cell| cell.to_bits());
         match self.position(a).zip(self.position(b)) {
             Some((a, b)) => bits(a).eq(bits(b)),
-            None => are_alike(queries, a, b),
+            None => queries.are_alike(a, b),
         }
     }
 

@@ -148,7 +148,7 @@ pub fn confirm<S: Simd, V: View>(
     collector: &mut impl Collector,
     work: &mut Work,
 ) {
-    let mut live = live & collector.wanted(leaf.span()) as Lanes;
+    let mut live = live & collector.wanted(leaf.span());
     let rows = &view.data().topology.order[leaf.span()];
     let ranked = collector.tightens();
     while live != 0 {
@@ -206,7 +206,7 @@ pub fn by_start(
         let mut keys = memory::zeroed::<u64>(count)?;
         runtime.for_each(chunks(count, 256).zip(keys.chunks_mut(256)), |(rows, keys)| {
             let start_leaves =
-                start_leaves(&data.metric.gather(queries.table, &order[rows.clone()]));
+                start_leaves(&data.metric.gather(queries.table, &order[rows.clone()])?);
             for ((key, start), row) in keys.iter_mut().zip(start_leaves).zip(rows) {
                 *key = u64::from(start) << 32 | row as u64;
             }

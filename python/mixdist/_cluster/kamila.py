@@ -112,7 +112,7 @@ class KAMILA(MixedClusterer):
         else:
             bandwidth = arguments.number("bandwidth", self.bandwidth, 1e-3, 1e3)
         metric = _with_shares_as_weights(self._fitted).core
-        return _core.fit_kamila(cells, weights, settings, metric, smoothing, bandwidth, job)
+        return _core.fit_kamila((cells, weights, settings), metric, smoothing, bandwidth, job)
 
     def _take(self, result: dict[str, Any]) -> None:
         super()._take(result)

@@ -112,7 +112,7 @@ class WeightedKMeans(CentroidClusterer, CostTransformer):
     def _iterate(
         self, cells: Floats, weights: Floats | None, settings: dict[str, Any], job: _core.Job
     ) -> dict[str, Any]:
-        return _core.fit_kmeans(cells, weights, settings, self._cost_function(), job)
+        return _core.fit_kmeans((cells, weights, settings), self._cost_function(), job)
 
     def _encode(self, X: TableLike) -> Floats:
         return read_points(X, self._header, "WeightedKMeans")[0]

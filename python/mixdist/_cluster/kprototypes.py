@@ -102,7 +102,7 @@ class KPrototypes(MixedClusterer, CostTransformer):
             if isinstance(self.gamma, str)
             else arguments.number("gamma", self.gamma)
         )
-        return _core.fit_kprototypes(cells, weights, settings, self._fitted.core, gamma, job)
+        return _core.fit_kprototypes((cells, weights, settings), self._fitted.core, gamma, job)
 
     def _take(self, result: dict[str, Any]) -> None:
         super()._take(result)

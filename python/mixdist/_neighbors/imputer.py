@@ -132,10 +132,12 @@ class MixedImputer(Transformer, NeighborEstimator):
         schema = self._fitted.schema
         index = self._index
         donors = self._search.get(
-            lambda: _core.Donors(index.metric.core, index.rows.cells, index.eligible)
+            lambda: _core.Searcher(
+                index.metric.core.for_donors(), index.rows.cells, index.eligible, ()
+            )
         )
         with self._running("impute") as job:
-            found = donors.fill(rows.cells, self._k, job)
+            found = _core.impute(donors, rows.cells, self._k, job)
         for column, position, cells, values in zip(
             schema.columns, schema.locate(frame), rows.cells, found, strict=True
         ):

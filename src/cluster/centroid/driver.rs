@@ -1,13 +1,14 @@
 //! What all clusterers share: restarts, the two alternating steps, repair and stopping.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::algorithm::{Algorithm, Assignment, tasks};
 use super::points::CHUNK;
 use super::seeding::{Seeder, Seeding};
 use super::tally::{Tally, UNASSIGNED};
 use crate::kernel::dispatch;
+use crate::runtime::lock;
 use crate::{Result, Runtime, memory};
 
 /// One of several starts pauses once an iteration changes its cost by less than this share, and
@@ -112,7 +113,7 @@ impl<A: Algorithm> Driver<'_, A> {
         let best = Mutex::new(None::<(usize, Outcome<A::Learnt>)>);
         let compete = |number: usize| {
             let outcome = start(number, ENOUGH_TO_RANK)?.outcome;
-            let mut best = best.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut best = lock(&best);
             let wins = |(first, kept): &(usize, Outcome<_>)| {
                 outcome.cost.total_cmp(&kept.cost).then(number.cmp(first)).is_lt()
             };
@@ -126,7 +127,7 @@ impl<A: Algorithm> Driver<'_, A> {
         let left_over = if small { 0 } else { (end - starts.start) % runtime.threads() };
         runtime.for_each(starts.start..end - left_over, compete)?;
         (end - left_over..end).try_for_each(compete)?;
-        let best = best.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let best = lock(&best).take();
         let none = || crate::Error::Invalid("there must be at least one start".into());
         self.finish(best.ok_or_else(none)?.1, runtime)
     }

@@ -73,11 +73,7 @@ impl<'a> Medoids<'a> {
             return first;
         }
         // Gaps can put a medoid as near to another as to itself.
-        let is_copy = |slot: usize| {
-            let mut pairs =
-                self.metric.cells(table, row).zip(self.metric.cells(self.centres, slot));
-            pairs.all(|(a, b)| a == b || (a.is_nan() && b.is_nan()))
-        };
+        let is_copy = |slot| self.metric.are_copies((table, row), (self.centres, slot));
         (first..distances.len())
             .find(|&slot| distances[slot] == least && is_copy(slot))
             .unwrap_or(first)

@@ -6,11 +6,10 @@ use ndarray::Array2;
 
 use crate::kernel::dispatch;
 use crate::kernel::strips::{STRIP, Tile};
+use crate::metric::NOTHING_IN_COMMON;
 use crate::runtime::chunks;
 use crate::{Metric, Result, Runtime, Table, memory};
 
-/// The distance of two rows that have no column in common.
-const NOTHING_IN_COMMON: f64 = 1.0;
 /// Cell comparisons that repay handing a task to another thread.
 const WORTH_A_THREAD: usize = 1 << 18;
 /// Reading a row costs about as much as comparing it with this many others.
@@ -45,8 +44,8 @@ impl Sample {
         memory::collect(rows.iter().map(|&row| self.rows[row as usize]))
     }
 
-    pub fn view<'a>(&'a self, of: Rows<'a>) -> Result<Rows<'a>> {
-        Ok(Rows { table: Table::new(self.cells.view())?, weights: &self.weights, ..of })
+    pub fn view<'a>(&'a self, of: Rows<'a>) -> Rows<'a> {
+        Rows { table: Table::of(&self.cells), weights: &self.weights, ..of }
     }
 }
 

@@ -74,7 +74,7 @@ fn starts(
     rows.runtime.map(0..options.restarts, |number| {
         let random = &mut stream(options.seed, number);
         let sample = Sample::new(rows, &draw(rows, OWN_SAMPLE, options.clusters, random)?)?;
-        let sampled = sample.view(rows)?;
+        let sampled = sample.view(rows);
         let mut search = Search::new(sampled, seed(sampled, options.clusters, random)?)?;
         let tried = OWN_CANDIDATES.0.max(OWN_CANDIDATES.1 * options.clusters);
         search.descend(&memory::collect(sampled.counted().take(tried))?, 1)?;
@@ -97,7 +97,7 @@ fn play_off(
     drawn.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
     drawn.dedup_by_key(|(row, _)| *row);
     let sample = Sample::new(rows, &drawn)?;
-    let sampled = sample.view(rows)?;
+    let sampled = sample.view(rows);
     for medoid in starts.iter_mut().flatten() {
         *medoid = drawn.partition_point(|(row, _)| row < medoid) as u32;
     }

@@ -58,13 +58,10 @@ fn by_elimination(metric: &Metric, table: Table, rows: &[u32], runtime: &Runtime
     // Places in `shuffled`, whose first rows are the references.
     let (mut candidates, mut count) = (memory::collect(0..rows.len())?, FIRST_REFERENCES);
     loop {
-        let references = &shuffled[..count.min(rows.len())];
-        let mut reference_cells = memory::zeroed(references.len() * metric.terms().len())?;
-        metric.gather_into(table, references, &mut reference_cells);
         let cells = table.take(&memory::collect(candidates.iter().map(|&at| shuffled[at]))?)?;
         // A reference is labelled as their cluster, so that it is not held against itself.
         let labels = &memory::collect(candidates.iter().map(|&at| -i64::from(at >= count)))?;
-        let rare_cells = vec![reference_cells];
+        let rare_cells = vec![metric.gather(table, &shuffled[..count.min(rows.len())])?];
         let job = Job { metric, table: Table::of(&cells), labels, rare_cells, runtime };
         let mut accounts = memory::filled(Account::BLANK, candidates.len())?;
         job.each_task(&mut accounts, |rows, accounts| job.close(0..1, &rows, accounts))?;

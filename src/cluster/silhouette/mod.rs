@@ -108,12 +108,7 @@ fn accounts(
     let (groups, rare) = groups::part(clusters, &patterns)?;
     let scanned: usize = rare.iter().map(Vec::len).sum();
     announce(table.rows() * (groups.len() * WORTH_A_SWEEP + scanned));
-    let mut rare_cells = memory::with_capacity(rare.len())?;
-    for rows in rare {
-        let mut cells = memory::zeroed(rows.len() * metric.terms().len())?;
-        metric.gather_into(table, &rows, &mut cells);
-        rare_cells.push(cells);
-    }
+    let rare_cells = rare.iter().map(|rows| metric.gather(table, rows)).collect::<Result<_>>()?;
     let job = Job { metric, table, labels, rare_cells, runtime };
     let mut accounts = memory::filled(Account::BLANK, table.rows())?;
     let open = job.add_groups(&groups, &patterns, &mut accounts)?;

@@ -3,7 +3,7 @@
 use super::candidates::{Candidate, Candidates};
 use super::clusters::Clusters;
 use super::totals::{Lineup, PairTotals, Points, TARGETS_PER_CALL};
-use crate::hierarchy::NOTHING_IN_COMMON;
+use crate::metric::NOTHING_IN_COMMON;
 use crate::neighbors::Index;
 use crate::runtime::chunks;
 use crate::tree::{Collector, Hit, Nearest, Queries};

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::criterion::Criterion;
-use crate::hierarchy::NOTHING_IN_COMMON;
 use crate::hierarchy::distinct::DistinctRows;
 use crate::kernel::strips::Tile;
 use crate::kernel::{Simd, dispatch};
+use crate::metric::NOTHING_IN_COMMON;
 use crate::runtime::chunks;
 use crate::{Metric, Result, Runtime, memory};
 
@@ -32,8 +32,7 @@ pub struct Points<'a> {
 impl<'a> Points<'a> {
     pub fn new(metric: &'a Metric, distinct: &DistinctRows, criterion: Criterion) -> Result<Self> {
         let points: Vec<u32> = memory::collect(0..distinct.len() as u32)?;
-        let mut cells = memory::zeroed(points.len() * metric.terms().len())?;
-        metric.gather_into(distinct.table(), &points, &mut cells);
+        let cells = metric.gather(distinct.table(), &points)?;
         let copies =
             memory::collect(points.iter().map(|&at| distinct.observations(at).len() as f64))?;
         Ok(Self { metric, criterion, cells, copies })

@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::neighborhoods::{Link, Neighborhoods};
 use crate::hierarchy::dendrogram::Edge;
 use crate::hierarchy::union_find::UnionFind;
+use crate::kernel::lanes::Lanes;
 use crate::neighbors::Index;
 use crate::tree::{BATCH, Child, Collector, Hit, NO_ROW};
 use crate::{Result, Runtime, memory};
@@ -267,15 +268,8 @@ impl Collector for Outward<'_> {
     }
 
     #[inline(always)]
-    fn wanted(&self, positions: Range<usize>) -> u128 {
-        let mut wanted = 0;
-        for (word, components) in self.components[positions].chunks(32).enumerate() {
-            let mut foreign = 0_u32;
-            for (bit, &component) in components.iter().enumerate() {
-                foreign |= u32::from(component != self.component) << bit;
-            }
-            wanted |= u128::from(foreign) << (32 * word);
-        }
-        wanted
+    fn wanted(&self, positions: Range<usize>) -> Lanes {
+        let foreign = self.components[positions].iter().map(|&other| other != self.component);
+        (0..).zip(foreign).fold(0, |lanes, (lane, foreign)| lanes | Lanes::from(foreign) << lane)
     }
 }

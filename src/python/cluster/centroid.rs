@@ -5,24 +5,13 @@ use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use super::{Labels, OrRule, Values};
-use crate::cluster::{
-    self, Bandwidth, Clustering, CostFunction, Data, Gamma, Method, Model, Options, Seeding,
-};
+use crate::cluster::{self, Bandwidth, CostFunction, Data, Gamma, Method, Model, Options, Seeding};
 use crate::python::job::{Job, Raised};
 use crate::python::metric::Metric;
-use crate::python::{Cells, output, unknown};
+use crate::python::{Cells, output, slice, unknown};
 use crate::{Result, Runtime};
 
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-pub struct Settings {
-    n_clusters: usize,
-    n_init: usize,
-    max_iter: usize,
-    tol: f64,
-    init: OrRule<Vec<f64>>,
-    seed: u64,
-}
+type Settings = super::Settings<f64>;
 
 impl Settings {
     fn options(&self) -> PyResult<Options> {
@@ -75,57 +64,43 @@ pub struct Fitted<'py> {
     n_iter: usize,
 }
 
-impl<'py> Fitted<'py> {
-    fn new(py: Python<'py>, found: Clustering) -> Self {
-        Self {
-            model: found.model,
-            labels: found.labels.into_pyarray(py),
-            centres: found.centres.into_pyarray(py),
-            populations: found.populations.into_pyarray(py),
-            cost: found.cost,
-            n_iter: found.iterations,
-        }
-    }
-}
-
-type Weights<'py> = Option<PyReadonlyArray1<'py, f64>>;
-
-fn data<'a>(cells: &'a Cells, weights: &'a Weights) -> PyResult<Data<'a>> {
-    let weights = weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
-    Ok(Data { cells: cells.as_array(), weights })
-}
-
+/// K-means without a `method`, by the user's `cost` if there is one.
 fn fit<'py>(
-    cells: &Cells<'py>,
-    weights: &Weights,
-    settings: &Settings,
-    method: Method,
-    job: &Job,
-) -> PyResult<Fitted<'py>> {
-    let (py, data, options) = (cells.py(), data(cells, weights)?, settings.options()?);
-    Ok(Fitted::new(py, job.run(py, |runtime| cluster::cluster(data, method, &options, runtime))?))
-}
-
-#[pyfunction]
-pub fn fit_kmeans<'py>(
-    cells: Cells<'py>,
-    weights: Weights,
-    settings: Settings,
+    (cells, weights, settings): Task<'py>,
+    method: Option<Method>,
     cost: Option<Py<PyAny>>,
     job: &Job,
 ) -> PyResult<Fitted<'py>> {
-    let (py, data, options) = (cells.py(), data(&cells, &weights)?, settings.options()?);
+    let (py, options) = (cells.py(), settings.options()?);
+    let data = Data { cells: cells.as_array(), weights: slice(&weights)? };
     let found = run_with_cost(py, job, cost, |cost, runtime| {
-        cluster::cluster(data, Method::Means(cost), &options, runtime)
+        cluster::cluster(data, method.unwrap_or(Method::Means(cost)), &options, runtime)
     })?;
-    Ok(Fitted::new(py, found))
+    Ok(Fitted {
+        model: found.model,
+        labels: found.labels.into_pyarray(py),
+        centres: found.centres.into_pyarray(py),
+        populations: found.populations.into_pyarray(py),
+        cost: found.cost,
+        n_iter: found.iterations,
+    })
+}
+
+/// The cells, the rows' weights and the settings.
+type Task<'py> = (Cells<'py>, Option<PyReadonlyArray1<'py, f64>>, Settings);
+
+#[pyfunction]
+pub fn fit_kmeans<'py>(
+    task: Task<'py>,
+    cost: Option<Py<PyAny>>,
+    job: &Job,
+) -> PyResult<Fitted<'py>> {
+    fit(task, None, cost, job)
 }
 
 #[pyfunction]
 pub fn fit_kprototypes<'py>(
-    cells: Cells<'py>,
-    weights: Weights,
-    settings: Settings,
+    task: Task<'py>,
     metric: &Metric,
     gamma: OrRule<f64>,
     job: &Job,
@@ -138,23 +113,20 @@ pub fn fit_kprototypes<'py>(
             other => return unknown("gamma", other),
         },
     };
-    fit(&cells, &weights, &settings, Method::Prototypes(&metric.0, gamma), job)
+    fit(task, Some(Method::Prototypes(&metric.0, gamma)), None, job)
 }
 
 /// Without a `bandwidth`, Silverman's rule gives one.
 #[pyfunction]
 pub fn fit_kamila<'py>(
-    cells: Cells<'py>,
-    weights: Weights,
-    settings: Settings,
+    task: Task<'py>,
     metric: &Metric,
     smoothing: f64,
     bandwidth: Option<f64>,
     job: &Job,
 ) -> PyResult<Fitted<'py>> {
     let bandwidth = bandwidth.map_or(Bandwidth::Silverman, Bandwidth::Given);
-    let method = Method::Kamila { metric: &metric.0, smoothing, bandwidth };
-    fit(&cells, &weights, &settings, method, job)
+    fit(task, Some(Method::Kamila { metric: &metric.0, smoothing, bandwidth }), None, job)
 }
 
 #[pyfunction]

@@ -8,17 +8,9 @@ use crate::cluster::{MedoidOptions, MedoidSeeding, Medoids, k_medoids};
 use crate::memory;
 use crate::python::job::Job;
 use crate::python::metric::Metric;
-use crate::python::{Cells, output, table, unknown};
+use crate::python::{Cells, output, slice, table, unknown};
 
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-pub struct Settings {
-    n_clusters: usize,
-    n_init: usize,
-    max_iter: usize,
-    init: OrRule<Vec<u32>>,
-    seed: u64,
-}
+type Settings = super::Settings<u32>;
 
 impl Settings {
     fn options(self) -> PyResult<MedoidOptions> {
@@ -58,7 +50,7 @@ pub fn fit_kmedoids<'py>(
     job: &Job,
 ) -> PyResult<Fitted<'py>> {
     let (py, rows, options) = (cells.py(), table(&cells)?, settings.options()?);
-    let weights = weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
+    let weights = slice(&weights)?;
     let found = job.run(py, |runtime| k_medoids(&metric.0, rows, weights, &options, runtime))?;
     Ok(Fitted {
         medoids: memory::collect(found.medoids.into_iter().map(i64::from))?.into_pyarray(py),

@@ -23,6 +23,18 @@ pub enum OrRule<T> {
     Value(T),
 }
 
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Settings<Start> {
+    n_clusters: usize,
+    n_init: usize,
+    max_iter: usize,
+    #[pyo3(default)]
+    tol: f64,
+    init: OrRule<Vec<Start>>,
+    seed: u64,
+}
+
 #[pyfunction]
 pub fn silhouette<'py>(
     metric: &Metric,
