@@ -217,9 +217,8 @@ class CostTransformer(CentreClusterer, Transformer):
         array([[3., 5.]])
         """
         self._require_fit()
-        values = self._per_cluster(X)
-        index = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(values))
-        return self._contained(values, index, self.get_feature_names_out)
+        frame = as_frame(X)
+        return self._contained(self._per_cluster(frame), frame.index, self.get_feature_names_out)
 
     def fit_transform(
         self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None
@@ -242,7 +241,8 @@ class CostTransformer(CentreClusterer, Transformer):
         >>> mixdist.KPrototypes(3, random_state=0).fit_transform(table).shape
         (600, 3)
         """
-        return self.fit(X, sample_weight=sample_weight).transform(X)
+        frame = as_frame(X)
+        return self.fit(frame, sample_weight=sample_weight).transform(frame)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """Name the columns of `transform`.

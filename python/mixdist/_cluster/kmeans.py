@@ -179,7 +179,8 @@ def wkmean(
     (array([1., 9.]), array([2., 1.]), 2.0)
     """
     init = _METHODS[arguments.one_of("method", method, list(_METHODS))]
-    shares = arguments.row_weights(weights, len(as_frame(data)), "weights")
+    frame = as_frame(data)
+    shares = arguments.row_weights(weights, len(frame), "weights")
     if shares is not None:
         shares /= shares.sum()
     model = WeightedKMeans(
@@ -189,6 +190,6 @@ def wkmean(
         max_iter=max_iter,
         random_state=random_state,
     )
-    labels = model.fit_predict(data, sample_weight=shares)
+    labels = model.fit_predict(frame, sample_weight=shares)
     populations = np.bincount(labels + 1, weights=shares, minlength=k + 1)[1:]
     return model.cluster_centers_, populations.astype(np.float64), model.inertia_

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from .._cluster.base import Clusterer
+from .._table.frames import in_memory
 from .._typing import Array, Integers, TableLike
 from .._utils import arguments, jobs
 from .._utils.drawing import GREY, PALETTE, titled_axes
@@ -104,7 +105,7 @@ def choose_k(estimator: Any, X: TableLike, k_values: Iterable[int]) -> KChoice:
     wanted = arguments.listed("k_values", k_values)
     if not wanted:
         raise ValueError("k_values is empty")
-    refits = refitter(estimator, X)
+    refits = refitter(estimator, in_memory(X))
     half = min(refits.n_rows // 2, _HALF_ROWS)
     ks = sorted({arguments.whole("k_values", k, 1, max(half, 1)) for k in wanted})
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._table.frames import in_memory
 from .._typing import Floats, Integers, TableLike
 from .._utils import arguments, jobs
 from .refitting import cluster_sizes, last_step, overlaps, refitter
@@ -36,6 +37,7 @@ def cluster_stability(estimator: Any, X: TableLike, *, n_resamples: int = 20) ->
     True
     """
     count = arguments.whole("n_resamples", n_resamples, 1, 10**6)
+    X = in_memory(X)
     refits = refitter(estimator, X)
     labels = estimator.predict(X) if _holds_a_draw(estimator) else refits.fit(refits.table)[1]
     codes, clusters = arguments.cluster_labels(labels, refits.n_rows)

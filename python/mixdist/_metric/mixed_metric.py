@@ -351,8 +351,10 @@ class MixedMetric(Transformer):
         """
         if isinstance(Y, (int, np.integer)):
             raise TypeError(f"the second argument is the table to search; write n_neighbors={Y}")
+        searched = self._row_index(Y)
         queries = self._fitted.own_rows() if X is None and Y is not None else X
-        index = NeighborIndex(self._row_index(Y), self.n_jobs, self.progress)
+        queries = searched.rows if X is Y and Y is not None else queries
+        index = NeighborIndex(searched, self.n_jobs, self.progress)
         return index.kneighbors(queries, n_neighbors, match_on=match_on)
 
     def transform(

@@ -124,8 +124,8 @@ class MixedImputer(Transformer, NeighborEstimator):
         >>> bool(mixdist.MixedImputer().fit_transform(table).notna().all(axis=None))
         True
         """
-        self.fit(X, y)
-        return self._filled(X, as_frame(X), self._index.rows)
+        frame = as_frame(X)
+        return self._filled(X, frame, self.fit(frame, y)._index.rows)
 
     def _fills(self, frame: Frame, rows: Rows) -> Iterator[tuple[int, Integers, Column, Floats]]:
         """Each column's position in the frame, its gaps, and encoded values for them."""

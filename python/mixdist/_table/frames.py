@@ -136,6 +136,8 @@ class _CellTypeError(ValueError, TypeError):
 
 
 def as_frame(table: Any) -> Frame:
+    """The one entry for every table. A call passes the frame on, and never reads `table` again:
+    a stream gives its rows once, and a query may give other rows each time."""
     frame = _as_frame(table)
     if len(frame) > _core.MAX_ROWS:
         raise ValueError(f"the table has {len(frame):,} rows; the limit is {_core.MAX_ROWS:,}")
@@ -181,14 +183,30 @@ def _as_frame(table: Any) -> Frame:
             "a Dask frame goes to the functions of mixdist.distributed, or through .compute() first"
         )
     if hasattr(table, "__arrow_c_stream__"):
-        import pyarrow as pa
-
-        return _from_arrow(pa.table(table))
+        return _from_arrow(_drained(table))
     if hasattr(table, "__array__"):
         return _from_array(table if isinstance(table, np.ma.MaskedArray) else np.asarray(table))
     raise TypeError(
         f"expected a table (a frame, a 2-D array, or a list of rows or dicts), got {brief(table)}"
     )
+
+
+def in_memory(table: Any) -> Any:
+    """For code of other libraries, which takes no frame: a stream or a query as an Arrow table."""
+    is_held = library_of(table) in ("pandas", "polars", "narwhals") or hasattr(table, "num_rows")
+    return _drained(table) if hasattr(table, "__arrow_c_stream__") and not is_held else table
+
+
+def _drained(stream: Any) -> Any:
+    import pyarrow as pa
+
+    table = pa.table(stream)
+    if not len(table) and hasattr(stream, "read_next_batch"):
+        raise ValueError(
+            "the stream has no rows left, as it can be read only once; keep its rows with "
+            "pyarrow.table(stream), and pass that"
+        )
+    return table
 
 
 def is_bare_row(value: Any) -> bool:

@@ -119,6 +119,7 @@ def explanation(
     >>> mixdist.plot.explanation(metric, table, 0, 1).get_title("left")
     'Rows 0 and 1 are 0.125 apart'
     """
+    X = None if X is None else as_frame(X)
     parts = metric.explain(X, i, j)
     if parts.isna().all():
         raise ValueError(
