@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from .._base import Transformer, routing
 from .._io.saved import require_sound
 from .._schema.schema import Schema
-from .._table.frames import as_frame
+from .._table.frames import Frame, as_frame
 from .._typing import Array, Floats, Integers, Seed, TableLike
 from .._utils import arguments
 from .._utils.messages import warn
@@ -30,8 +30,10 @@ class CentreClusterer(Clusterer):
     populations_: Floats
     n_iter_: int
 
-    def _find_centres(self, X: TableLike, weights: Floats | None, kept: Integers | None) -> None:
-        """Fits X, which is the `kept` rows of the caller's table, or all. Calls `_take`."""
+    def _find_centres(
+        self, X: Frame, weights: Floats | None, kept: Integers | None
+    ) -> dict[str, Any]:
+        """Fits X, which is the `kept` rows of the caller's table, or all, for `_take`."""
         raise NotImplementedError
 
     def _assign(self, X: TableLike) -> tuple[Integers, Floats]:
@@ -64,7 +66,7 @@ class CentreClusterer(Clusterer):
         X : table
         y : ignored
         sample_weight : array-like of shape (rows,), optional
-            A weight of 2 counts as two rows. A row of weight 0 is only labelled.
+            Only their ratios count. A row of weight 0 is only labelled.
 
         Returns
         -------
@@ -89,10 +91,12 @@ class CentreClusterer(Clusterer):
             raise ValueError(
                 f"n_clusters={n_clusters} is more than the number of rows, n_samples={n_rows}"
             )
-        if weights is None or kept is None:
-            self._find_centres(frame, weights, None)
-        else:
-            self._find_centres(frame.take(kept), weights[kept], kept)
+        multiples, unit = arguments.unit_free(
+            weights if weights is None or kept is None else weights[kept]
+        )
+        found = self._find_centres(frame if kept is None else frame.take(kept), multiples, kept)
+        self._take({**found, "cost": found["cost"] * unit})
+        if kept is not None:
             self.labels_ = self._assign(frame)[0]
         filled = np.count_nonzero(self.populations_)
         if filled < n_clusters:

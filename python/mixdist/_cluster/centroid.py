@@ -9,6 +9,7 @@ import pandas as pd
 from .. import _core
 from .._io.saved import require_sound
 from .._metric.estimators import MetricEstimator
+from .._table.frames import Frame
 from .._typing import Array, Floats, Integers, Progress, Seed, TableLike
 from .._utils import arguments
 from .centres import CentreClusterer, decoded_centres
@@ -61,11 +62,13 @@ class CentroidClusterer(CentreClusterer):
     def _cost_function(self) -> CostFunction | None:
         return None
 
-    def _find_centres(self, X: TableLike, weights: Floats | None, kept: Integers | None) -> None:
+    def _find_centres(
+        self, X: Frame, weights: Floats | None, kept: Integers | None
+    ) -> dict[str, Any]:
         settings = {**self._settings(), "tol": arguments.number("tol", self.tol)}
         cells = self._learn_table(X, weights)
         with self._running("fit") as job:
-            self._take(self._iterate(cells, weights, {**settings, "init": self._starts()}, job))
+            return self._iterate(cells, weights, {**settings, "init": self._starts()}, job)
 
     def _starts(self) -> str | list[float]:
         if isinstance(self.init, str) or self.init is None:

@@ -112,7 +112,11 @@ class KAMILA(MixedClusterer):
         else:
             bandwidth = arguments.number("bandwidth", self.bandwidth, 1e-3, 1e3)
         metric = _with_shares_as_weights(self._fitted).core
-        return _core.fit_kamila((cells, weights, settings), metric, smoothing, bandwidth, job)
+        # Smoothing and the bandwidth go by the number of rows, so the weights must sum to that.
+        mean = 1.0 if weights is None else float(weights.mean())
+        task = cells, None if weights is None else weights / mean, settings
+        found = _core.fit_kamila(task, metric, smoothing, bandwidth, job)
+        return {**found, "cost": found["cost"] * mean}
 
     def _take(self, result: dict[str, Any]) -> None:
         super()._take(result)

@@ -11,6 +11,7 @@ from .._base import saveable
 from .._io.saved import require_sound
 from .._metric.estimators import MetricEstimator
 from .._metric.mixed_metric import MixedMetric
+from .._table.frames import Frame
 from .._typing import Array, Floats, Integers, Progress, Seed, TableLike
 from .._utils import arguments
 from .._utils.messages import brief, listing, warn
@@ -92,7 +93,9 @@ class KMedoids(CostTransformer, MetricEstimator):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _find_centres(self, X: TableLike, weights: Floats | None, kept: Integers | None) -> None:
+    def _find_centres(
+        self, X: Frame, weights: Floats | None, kept: Integers | None
+    ) -> dict[str, Any]:
         settings = self._settings()
         cells = self._learn_metric(X).cells
         with self._running("fit") as job:
@@ -100,16 +103,15 @@ class KMedoids(CostTransformer, MetricEstimator):
             found = _core.fit_kmedoids(cells, weights, settings, self._fitted.core, job)
         medoids = found["medoids"]
         centres = np.ascontiguousarray(cells[:, medoids])
-        self._take(
-            {**found, "centres": centres, "medoids": medoids if kept is None else kept[medoids]}
-        )
-        self._warn_of_sparse_medoids()
+        positions = medoids if kept is None else kept[medoids]
+        self._warn_of_sparse_medoids(centres, positions)
+        return {**found, "centres": centres, "medoids": positions}
 
-    def _warn_of_sparse_medoids(self) -> None:
-        sparse = _core.filled_cells(self._centres) < self._fitted.least_filled
+    def _warn_of_sparse_medoids(self, centres: Floats, positions: Integers) -> None:
+        sparse = _core.filled_cells(centres) < self._fitted.least_filled
         if self._fitted.missing == "skip" and sparse.any():
             warn(
-                f"the medoid in row {listing(self.medoid_indices_[sparse].tolist())} has under "
+                f"the medoid in row {listing(positions[sparse].tolist())} has under "
                 f"{self._fitted.least_filled:g} filled cells, so with missing='skip' it is close "
                 "to unlike rows; drop it or use missing='expected'. min_filled=0 silences this"
             )

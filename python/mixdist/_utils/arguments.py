@@ -103,6 +103,19 @@ def row_weights(weights: Any, n_rows: int, name: str = "sample_weight") -> Float
     return values
 
 
+def unit_free(weights: Floats | None) -> tuple[Floats | None, float]:
+    """The weights as multiples of the least, or None if all are equal, and that least weight.
+
+    Their last digits are dropped, so that weights in any unit give the very same numbers.
+    """
+    if weights is None:
+        return None, 1.0
+    unit = float(max(weights.min(where=weights > 0, initial=np.inf), weights.max() * 2.0**-200))
+    fractions, exponents = np.frexp(weights / unit)
+    multiples = np.ldexp(np.rint(fractions * 2.0**40), exponents - 40)
+    return None if (multiples == 1).all() else multiples, unit
+
+
 def targets(y: Any, n_rows: int) -> Array:
     """One value, or one row of values, per row of the table."""
     values = np.asarray(y)
