@@ -272,3 +272,9 @@ def test_too_few_distinct_rows_give_a_warning(kind):
     with pytest.warns(TableWarning, match="only 2 distinct rows"):
         model = kind(3, random_state=0).fit(table)
     assert model.populations_.tolist() == [0.5, 0.5, 0]
+
+
+def test_the_metric_of_kamila_has_the_shares_that_it_used():
+    random = np.random.default_rng(0)
+    table = {"even": random.random(2_000), "skewed": random.lognormal(0, 2, 2_000)}
+    assert_allclose(KAMILA(3).fit(table).metric_.column_report()["share"], 0.5)

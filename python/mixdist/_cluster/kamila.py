@@ -35,7 +35,7 @@ class KAMILA(MixedClusterer):
         A numeric tail is winsorised at this quantile if its extreme lies beyond it by more than
         half the inner range, so that outliers get no cluster of their own. 0 turns that off.
     metric : MixedMetric, optional
-        Gives kinds and weights; None is equal weights. Of balanced weights, it takes each column's
+        Gives kinds and weights; None gives all columns equal shares. Of balanced weights, it takes each column's
         share of the distance. It is never modified.
     init : {"k-means++", "farthest", "uniform"} or table, default "k-means++"
         How starting centres are chosen, or the centres themselves.
@@ -101,7 +101,8 @@ class KAMILA(MixedClusterer):
         )
 
     def _default_metric(self) -> MixedMetric:
-        return MixedMetric("equal")
+        # It standardises every column, so `metric_` must show equal shares.
+        return MixedMetric(min_diversity=0)
 
     def _iterate(
         self, cells: Floats, weights: Floats | None, settings: dict[str, Any], job: _core.Job
