@@ -14,6 +14,7 @@ from mixdist import (
     WeightedKMeans,
     load,
     make_mixed_blobs,
+    profile_clusters,
 )
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import same_partition
@@ -278,3 +279,18 @@ def test_the_metric_of_kamila_has_the_shares_that_it_used():
     random = np.random.default_rng(0)
     table = {"even": random.random(2_000), "skewed": random.lognormal(0, 2, 2_000)}
     assert_allclose(KAMILA(3).fit(table).metric_.column_report()["share"], 0.5)
+
+
+@pytest.mark.parametrize("clusterer", [KAMILA, KPrototypes])
+@pytest.mark.parametrize("numeric_range", ["minmax", "robust"])
+def test_centres_and_profiles_show_the_true_means_of_a_clipped_column(clusterer, numeric_range):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"spend": random.lognormal(5, 1.5, 2_000), "age": random.random(2_000)})
+    metric = MixedMetric(numeric_range=numeric_range)
+    model = clusterer(3, metric=metric, random_state=0).fit(table)
+    means = table.groupby(model.labels_).mean()
+    assert "spend" in model.clipped_
+    assert_allclose(model.cluster_centers_, means)
+    profile = profile_clusters(table, model.labels_, metric).xs("spend", level="column")
+    assert_allclose(profile["value"].astype(float), means["spend"])
+    assert_allclose(profile["overall"].astype(float), table["spend"].mean())

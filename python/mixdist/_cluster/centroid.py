@@ -1,6 +1,6 @@
 """Lloyd's iteration: what k-means, k-prototypes and KAMILA share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from .. import _core
 from .._io.saved import require_sound
+from .._metric.cluster_summary import group_means
 from .._metric.estimators import MetricEstimator
 from .._table.frames import Frame
 from .._typing import Array, Floats, Integers, Progress, Seed, TableLike
@@ -68,7 +69,14 @@ class CentroidClusterer(CentreClusterer):
         settings = {**self._settings(), "tol": arguments.number("tol", self.tol)}
         cells = self._learn_table(X, weights)
         with self._running("fit") as job:
-            return self._iterate(cells, weights, {**settings, "init": self._starts()}, job)
+            found = self._iterate(cells, weights, {**settings, "init": self._starts()}, job)
+        for slot, values in self._unclipped(X, cells):
+            found["centres"][slot] = group_means(values, found["labels"], self.n_clusters, weights)
+        return found
+
+    def _unclipped(self, X: Frame, cells: Floats) -> Iterator[tuple[int, Floats]]:
+        """The real values of each column that the fit saw clipped."""
+        return iter(())
 
     def _starts(self) -> str | list[float]:
         if isinstance(self.init, str) or self.init is None:
@@ -120,6 +128,11 @@ class MixedClusterer(CentroidClusterer, MetricEstimator):
             for column in self._fitted.schema.columns
             if column.winsorised
         }
+
+    def _unclipped(self, X: Frame, cells: Floats) -> Iterator[tuple[int, Floats]]:
+        schema = self._fitted.schema
+        slots = (slot for slot, column in enumerate(schema.columns) if column.winsorised)
+        return ((slot, schema.unclipped(slot, X, cells)) for slot in slots)
 
     def _encode(self, X: TableLike) -> Floats:
         return self._encoded(X).cells

@@ -99,6 +99,7 @@ class Profiled:
 
     @classmethod
     def of(cls, X: TableLike, labels: Any, metric: MixedMetric | None, outcomes: Any) -> Profiled:
+        X = X if X is None else as_frame(X)
         positions = []
         if outcomes is not None:
             X = as_frame(X)
@@ -107,6 +108,8 @@ class Profiled:
         metric, rows = fitted_for(_ignoring(metric, names), X, MixedMetric())
         with metric._running("profile") as job:
             summary = ClusterSummary(metric._fitted, rows, labels, job)
+            if X is not None:
+                summary.unclip(X)
             return cls(
                 metric, rows, summary, [_outcome(X, p, summary.codes, job) for p in positions]
             )

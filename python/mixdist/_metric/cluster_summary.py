@@ -7,6 +7,7 @@ import pandas as pd
 
 from .. import _core
 from .._schema.schema import Rows
+from .._table.frames import Frame
 from .._typing import Floats, Integers
 from .._utils import arguments
 from .fitted import FittedMetric
@@ -18,6 +19,7 @@ class ClusterSummary:
     def __init__(self, fitted: FittedMetric, rows: Rows, labels: Any, job: _core.Job) -> None:
         self.schema, self._cells = fitted.schema.knowing(rows), rows.cells
         self.codes, self.clusters = arguments.cluster_labels(labels, len(rows))
+        self._weights: Floats | None = None
         gap_costs = [c.range if fitted.missing == "match" else None for c in self.schema.columns]
         (
             self._tightening,
@@ -27,6 +29,16 @@ class ClusterSummary:
             self.shares,
             self.overall_shares,
         ) = _core.summarize_groups(rows.cells, self.schema.kinds, gap_costs, self.codes, job)
+
+    def unclip(self, frame: Frame) -> None:
+        """Gives winsorised columns the means of their real values, which `frame` holds."""
+        clustered = np.minimum(self.codes, 0)
+        for slot, column in enumerate(self.schema.columns):
+            if column.winsorised:
+                values = self.schema.unclipped(slot, frame, self._cells)
+                count, weights = len(self.clusters), self._weights
+                self.values[:, slot] = group_means(values, self.codes, count, weights)
+                self.overall_values[:, slot] = group_means(values, clustered, 1, weights)
 
     @property
     def sizes(self) -> Integers:
@@ -44,3 +56,11 @@ class ClusterSummary:
         has = np.where(np.isnan(cells), np.nan, cells == level)
         fields = _core.summarize_groups(has, ["ordinal"], [None], self.codes, job)[:, :, 0]
         return fields[1], fields[2], fields[3]
+
+
+def group_means(values: Floats, labels: Integers, count: int, weights: Floats | None) -> Floats:
+    """Of each of `count` groups, without gaps and rows labelled -1. NaN where none is left."""
+    groups = np.where(np.isnan(values), 0, labels + 1)
+    sums = np.bincount(groups, values if weights is None else values * weights, count + 1)
+    sizes = np.bincount(groups, weights, count + 1)
+    return np.asarray(sums / np.where(sizes > 0, sizes, np.nan))[1:]

@@ -1,12 +1,10 @@
 """How a new table differs from the fitted one."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from .. import _core
-from .._schema.columns import Column, NewLevels
+from .._schema.columns import Column
 from .._schema.schema import Rows, Schema
 from .._table.frames import Frame
 from .._typing import Floats, Mask
@@ -25,7 +23,7 @@ def drift_report(schema: Schema, frame: Frame, job: _core.Job) -> pd.DataFrame:
         raise ValueError("the table has no rows to compare with the fitted ones")
     counts = []
     for slot, column in enumerate(schema.columns):
-        cells = _unclipped(schema, slot, frame, rows)
+        cells = schema.unclipped(slot, frame, rows.cells)
         masks = _unseen(column, cells), _out_of_range(column, cells), np.isnan(cells)
         counts.append([*map(np.count_nonzero, masks)])
     report = pd.DataFrame(np.divide(counts, len(rows)), schema.labels, _SHARES)
@@ -51,7 +49,7 @@ def warn_of_drift(schema: Schema, frame: Frame, rows: Rows) -> None:
     drifted = []
     for slot in _suspects(schema, rows):
         column = schema.columns[slot]
-        cells = _unclipped(schema, slot, frame, rows)
+        cells = schema.unclipped(slot, frame, rows.cells)
         strange = _unseen(column, cells) | _out_of_range(column, cells)
         if 2 * np.count_nonzero(strange) > len(rows):
             drifted.append(column.label)
@@ -78,19 +76,6 @@ def _maybe_strange(column: Column, cells: Floats) -> Mask:
     if column.winsorised:
         return (cells <= column.low) | (cells >= column.high)
     return _unseen(column, cells) | _out_of_range(column, cells)
-
-
-def _unclipped(schema: Schema, slot: int, frame: Frame, rows: Rows) -> Floats:
-    """One column's cells. Encoding hides how far a winsorised one strays, so it is read again."""
-    column, cells = schema.columns[slot], rows.cells[slot]
-    if column.winsorised:
-        [position], cells = schema.header.locate(frame.header, [column.position]), cells.copy()
-        # The vast range admits any number that clipping would have admitted.
-        unbounded = replace(column, winsorised=False, range=np.inf)
-        with frame.naming(position):
-            unbounded.encode(frame.cells(position), cells, NewLevels())
-    result: Floats = cells
-    return result
 
 
 def _unseen(column: Column, cells: Floats) -> Mask:

@@ -88,6 +88,17 @@ class Schema:
                 rows.unseen[slot] = unseen
         return rows
 
+    def unclipped(self, slot: int, frame: Frame, encoded: Floats) -> Floats:
+        """One column's cells. A winsorised one is read again, as encoding hides its tails."""
+        column, cells = self.columns[slot], np.asarray(encoded[slot])
+        if column.winsorised:
+            [position], cells = self.header.locate(frame.header, [column.position]), cells.copy()
+            # The vast range admits any number that clipping would have admitted.
+            unbounded = replace(column, winsorised=False, range=np.inf)
+            with frame.naming(position):
+                unbounded.encode(frame.cells(position), cells, NewLevels())
+        return cells
+
     def decode(self, cells: Floats) -> pd.DataFrame:
         """A frame in the table's own order, units and level names."""
         values = [
