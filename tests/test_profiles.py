@@ -150,3 +150,15 @@ def test_large_clusters_with_many_patterns_of_gaps_get_their_medoids(asymmetric)
 def test_an_outcome_must_be_a_column(blobs):
     with pytest.raises(ValueError, match="outcomes names the column 'churn'"):
         profile_clusters(blobs, np.arange(400) % 2, outcomes=["churn"])
+
+
+def test_an_ordinal_shows_the_level_that_sets_a_cluster_apart():
+    answers = ["no", "yes", "yes", "no", "maybe"] * 20 + ["maybe"] * 100
+    table = {"answer": pd.Categorical(answers, ["no", "maybe", "yes"], ordered=True)}
+    found = profile_clusters(table, [0] * 100 + [1] * 100).loc[(0, "answer")]
+    assert found[["value", "overall", "share", "overall_share"]].tolist() == [
+        "no",
+        "maybe",
+        0.4,
+        0.2,
+    ]

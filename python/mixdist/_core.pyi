@@ -164,6 +164,7 @@ def summarize_groups(
     kinds: Sequence[str],
     gap_costs: Sequence[float | None],
     labels: Integers,
+    weights: Floats | None,
     job: Job,
 ) -> Floats: ...
 def drift(

@@ -79,11 +79,12 @@ pub fn summarize_groups<'py>(
     kinds: Vec<Kind>,
     gap_costs: Vec<Option<f64>>,
     labels: PyReadonlyArray1<i64>,
+    weights: Option<PyReadonlyArray1<f64>>,
     job: &Job,
 ) -> PyResult<Bound<'py, PyArray3<f64>>> {
-    let (rows, labels) = (table(&cells)?, labels.as_slice()?);
+    let (rows, labels, weights) = (table(&cells)?, labels.as_slice()?, slice(&weights)?);
     let found = job.run(cells.py(), |runtime| {
-        statistics::summarize_groups(rows, &kinds, &gap_costs, labels, runtime)
+        statistics::summarize_weighted_groups(rows, &kinds, &gap_costs, labels, weights, runtime)
     })?;
     let shape = (6, found.first().map_or(0, Vec::len), found.len());
     let mut fields = Array3::from_shape_vec(shape, memory::zeroed(6 * shape.1 * shape.2)?)

@@ -1,7 +1,7 @@
 //! Each column within each group of rows.
 
-use super::separation::{Reference, Side, separation};
-use super::{Distribution, Kind, Table, rows_by_label};
+use super::separation::{Reference, Side, Size, separation};
+use super::{Distribution, Kind, Table, rows_by_label, sort_key};
 use crate::error::require;
 use crate::{Result, Runtime, memory};
 
@@ -14,7 +14,7 @@ pub struct GroupSummary {
     /// 1 − (the mean difference within the group + that among the other grouped rows) / (2 × that
     /// between the two). NaN without other rows, or with too few observed cells.
     pub separation: f64,
-    /// The group's mean. In an unordered column, the level whose share most exceeds its share
+    /// The group's mean. In a column of levels, the one whose share most exceeds its share
     /// among the other rows, and of such levels the commonest.
     pub value: f64,
     /// The overall mean, or the overall mode.
@@ -46,51 +46,83 @@ pub fn summarize_groups(
     labels: &[i64],
     runtime: &Runtime,
 ) -> Result<Vec<Vec<GroupSummary>>> {
+    summarize_weighted_groups(table, kinds, gap_costs, labels, None, runtime)
+}
+
+/// [`summarize_groups`], with each row counting by its weight, which is 0 or at least 1.
+pub fn summarize_weighted_groups(
+    table: Table,
+    kinds: &[Kind],
+    gap_costs: &[Option<f64>],
+    labels: &[i64],
+    weights: Option<&[f64]>,
+    runtime: &Runtime,
+) -> Result<Vec<Vec<GroupSummary>>> {
     table.require_columns(kinds.len())?;
     require!(gap_costs.len() == kinds.len(), "one gap cost per column is needed");
-    let groups = rows_by_label(labels, table.rows())?;
+    require!(weights.is_none_or(|w| w.len() == table.rows()), "one weight per row is needed");
+    let mut groups = rows_by_label(labels, table.rows())?;
+    if let Some(weights) = weights {
+        groups.iter_mut().for_each(|rows| rows.retain(|&row| weights[row as usize] > 0.0));
+    }
+    let weights = weights.map(|weights| by_group(weights, &groups)).transpose()?;
     runtime.expect(kinds.len());
     runtime.map(kinds.iter().enumerate(), |(column, &kind)| {
-        let summaries =
-            summarize_column(table.column(column), kind, gap_costs[column], &groups, runtime);
+        let cells = (&by_group(table.column(column), &groups)?[..], weights.as_deref());
+        let summaries = summarize_column(cells, kind, gap_costs[column], &groups, runtime);
         runtime.advance(1);
         summaries
     })
 }
 
+/// The values of the rows, group after group.
+fn by_group(values: &[f64], groups: &[Vec<u32>]) -> Result<Vec<f64>> {
+    let mut grouped = memory::with_capacity(groups.iter().map(Vec::len).sum())?;
+    for rows in groups {
+        grouped.extend(rows.iter().map(|&row| values[row as usize]));
+    }
+    Ok(grouped)
+}
+
+/// The cells and their weights stand [by group](by_group).
 fn summarize_column(
-    cells: &[f64],
+    (cells, weights): (&[f64], Option<&[f64]>),
     kind: Kind,
     gap_cost: Option<f64>,
     groups: &[Vec<u32>],
     runtime: &Runtime,
 ) -> Result<Vec<GroupSummary>> {
-    let mut grouped = memory::with_capacity(groups.iter().map(Vec::len).sum())?;
-    for rows in groups {
-        grouped.extend(rows.iter().map(|&row| cells[row as usize]));
-    }
-    let spread = |side: Side| match side.observed {
-        n if n < 2.0 => f64::NAN,
-        n => side.inside / (n * (n - 1.0)),
+    let spread = |side: Side| side.inside / side.observed.pairs();
+    let describe = |rows: std::ops::Range<usize>| {
+        let (cells, weights) = (&cells[rows.clone()], weights.map(|weights| &weights[rows]));
+        let Some(weights) = weights else {
+            let found = Distribution::of(cells, kind)?;
+            return Ok((Side::of(&found, cells.len() as f64, kind), found));
+        };
+        let found = Distribution::of_counted(cells, weights)?;
+        let observed = weights.iter().zip(cells).filter(|(_, cell)| !cell.is_nan());
+        let (rows, observed) = (Size::of(weights.iter()), Size::of(observed.map(|each| each.0)));
+        let inside = found.spread(kind) * observed.weight * observed.weight;
+        Result::Ok((Side { rows, observed, inside }, found))
     };
-    let overall = Distribution::of(&grouped, kind)?;
-    let (all, reference) =
-        (Side::of(&overall, grouped.len() as f64, kind), Reference::new(&overall, kind)?);
+    let (all, overall) = describe(0..cells.len())?;
+    let reference = Reference::new(&overall, kind)?;
     let overall_value = if kind.is_ordered() { overall.mean() } else { overall.typical(kind) };
     let (mut summaries, mut start) = (memory::with_capacity(groups.len())?, 0);
     for rows in groups {
         runtime.check()?;
-        let within = Distribution::of(&grouped[start..][..rows.len()], kind)?;
+        let (own, within) = describe(start..start + rows.len())?;
         start += rows.len();
-        let own = Side::of(&within, rows.len() as f64, kind);
         let between = reference.summed_difference(&within) - own.inside;
         let rest = Side {
-            rows: all.rows - own.rows,
-            observed: all.observed - own.observed,
+            rows: all.rows.without(own.rows),
+            observed: all.observed.without(own.observed),
             inside: (all.inside - own.inside - 2.0 * between).max(0.0),
         };
-        let value =
-            if kind.is_ordered() { within.mean() } else { telling_level(&within, &overall) };
+        let value = match kind {
+            Kind::Numeric => within.mean(),
+            Kind::Ordinal | Kind::Nominal | Kind::Asymmetric => telling_level(&within, &overall),
+        };
         summaries.push(GroupSummary {
             tightening: spread(all) - spread(own),
             separation: separation(own, rest, between, gap_cost),
@@ -104,11 +136,11 @@ fn summarize_column(
 }
 
 /// The excess of a share over that among the other rows is in proportion to its excess over the
-/// overall share. It is compared as a whole number, so that ties are exact.
+/// overall share. It is compared without a division, so that ties of counts are exact.
 fn telling_level(within: &Distribution, overall: &Distribution) -> f64 {
     let excess = |&(level, count): &(f64, f64)| {
-        let expected = overall.count_of(level) as i64 * within.observed() as i64;
-        std::cmp::Reverse((count as i64 * overall.observed() as i64 - expected, count as i64))
+        let excess = count * overall.observed() - overall.count_of(level) * within.observed();
+        std::cmp::Reverse((sort_key(excess), sort_key(count)))
     };
     within.counted().min_by_key(excess).map_or(f64::NAN, |(level, _)| level)
 }

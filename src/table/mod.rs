@@ -14,7 +14,7 @@ use ndarray::{Array2, ArrayView2};
 pub use association::{association, relevance};
 pub(crate) use distinct::{Distinct, Grouped};
 pub(crate) use distribution::{Distribution, sort_key};
-pub use groups::{GroupSummary, summarize_groups};
+pub use groups::{GroupSummary, summarize_groups, summarize_weighted_groups};
 pub use separation::{Sketch, drift};
 pub use summary::{Clip, Observations, Summary, summarize};
 pub use text::{Text, decimals, factorize, hashes};

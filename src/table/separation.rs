@@ -42,20 +42,59 @@ impl<'a> Reference<'a> {
     }
 }
 
+/// How much some rows are.
+#[derive(Clone, Copy)]
+pub(super) struct Size {
+    count: f64,
+    pub weight: f64,
+    /// The sum of their squared weights.
+    squares: f64,
+}
+
+impl Size {
+    fn unweighted(count: f64) -> Self {
+        Self { count, weight: count, squares: count }
+    }
+
+    pub fn of<'a>(weights: impl Iterator<Item = &'a f64>) -> Self {
+        weights.fold(Self::unweighted(0.0), |Self { count, weight, squares }, own| Self {
+            count: count + 1.0,
+            weight: weight + own,
+            squares: squares + own * own,
+        })
+    }
+
+    pub fn without(self, part: Self) -> Self {
+        let Self { count, weight, squares } = part;
+        Self {
+            count: self.count - count,
+            weight: self.weight - weight,
+            squares: self.squares - squares,
+        }
+    }
+
+    /// The weight of the ordered pairs of different rows; NaN without any.
+    pub fn pairs(self) -> f64 {
+        if self.count < 2.0 { f64::NAN } else { self.weight * self.weight - self.squares }
+    }
+}
+
 /// One of two sets of cells.
 #[derive(Clone, Copy)]
 pub(super) struct Side {
     /// With the gaps.
-    pub rows: f64,
-    pub observed: f64,
+    pub rows: Size,
+    pub observed: Size,
     /// The summed difference over all ordered pairs of observed cells.
     pub inside: f64,
 }
 
 impl Side {
+    /// Of cells that stand for one row each.
     pub fn of(cells: &Distribution, rows: f64, kind: Kind) -> Self {
-        let observed = cells.observed();
-        Self { rows, observed, inside: cells.spread(kind) * observed * observed }
+        let count = cells.observed();
+        let (rows, observed) = (Size::unweighted(rows), Size::unweighted(count));
+        Self { rows, observed, inside: cells.spread(kind) * count * count }
     }
 }
 
@@ -66,19 +105,18 @@ impl Side {
 pub(super) fn separation(a: Side, b: Side, between: f64, gap_cost: Option<f64>) -> f64 {
     let size = |side: Side| if gap_cost.is_some() { side.rows } else { side.observed };
     let charge = |a: Side, b: Side| {
-        let pairs = a.observed * (b.rows - b.observed) + b.observed * (a.rows - a.observed);
-        gap_cost.unwrap_or(0.0) * pairs
+        let gaps = |side: Side| side.rows.weight - side.observed.weight;
+        gap_cost.unwrap_or(0.0) * (a.observed.weight * gaps(b) + b.observed.weight * gaps(a))
     };
-    let inside = |side: Side| match size(side) {
-        // A lone row has no spread, but one cell among gaps says nothing of the others.
-        1.0 if side.rows == 1.0 => 0.0,
-        n if n < 2.0 => f64::NAN,
-        n => (side.inside + charge(side, side)) / (n * (n - 1.0)),
+    // A lone row has no spread, but one cell among gaps says nothing of the others.
+    let inside = |side: Side| match size(side).count == 1.0 && side.rows.count == 1.0 {
+        true => 0.0,
+        false => (side.inside + charge(side, side)) / size(side).pairs(),
     };
     match (inside(a) + inside(b), between + charge(a, b)) {
         (inside, _) if inside.is_nan() => f64::NAN,
         (_, between) if between <= 0.0 => 0.0,
-        (inside, between) => 1.0 - inside * size(a) * size(b) / (2.0 * between),
+        (inside, between) => 1.0 - inside * size(a).weight * size(b).weight / (2.0 * between),
     }
 }
 

@@ -35,8 +35,8 @@ class KAMILA(MixedClusterer):
         A numeric tail is winsorised at this quantile if its extreme lies beyond it by more than
         half the inner range, so that outliers get no cluster of their own. 0 turns that off.
     metric : MixedMetric, optional
-        Gives kinds and weights; None gives all columns equal shares. Of balanced weights, it takes each column's
-        share of the distance. It is never modified.
+        Gives kinds and weights; None gives all columns equal shares. Of balanced weights, it takes
+        each column's share of the distance. It is never modified.
     init : {"k-means++", "farthest", "uniform"} or table, default "k-means++"
         How starting centres are chosen, or the centres themselves.
     n_init : int, default 10

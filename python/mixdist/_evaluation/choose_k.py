@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .._cluster.base import Clusterer
 from .._table.frames import in_memory
-from .._typing import Array, Integers, TableLike
+from .._typing import Array, Floats, Integers, TableLike
 from .._utils import arguments, jobs
 from .._utils.drawing import GREY, PALETTE, titled_axes
 from .._utils.messages import brief
-from .refitting import Refitter, cluster_sizes, last_step, overlaps, refitter
+from .refitting import Refitter, cluster_sizes, last_step, overlaps, refitter, weighted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -73,7 +74,9 @@ class KChoice:
         return _drawn(self, ax)
 
 
-def choose_k(estimator: Any, X: TableLike, k_values: Iterable[int]) -> KChoice:
+def choose_k(
+    estimator: Any, X: TableLike, k_values: Iterable[int], *, sample_weight: ArrayLike | None = None
+) -> KChoice:
     """Fit copies of a clusterer for each k, and judge them.
 
     Parameters
@@ -82,6 +85,8 @@ def choose_k(estimator: Any, X: TableLike, k_values: Iterable[int]) -> KChoice:
         It is never modified. Its `random_state` also decides the halves.
     X : table
     k_values : iterable of int
+    sample_weight : array-like of shape (rows,), optional
+        Every fit gets them, and the score and the strength follow them.
 
     Returns
     -------
@@ -105,14 +110,14 @@ def choose_k(estimator: Any, X: TableLike, k_values: Iterable[int]) -> KChoice:
     wanted = arguments.listed("k_values", k_values)
     if not wanted:
         raise ValueError("k_values is empty")
-    refits = refitter(estimator, in_memory(X))
+    refits = refitter(estimator, in_memory(X), sample_weight)
     half = min(refits.n_rows // 2, _HALF_ROWS)
     ks = sorted({arguments.whole("k_values", k, 1, max(half, 1)) for k in wanted})
 
     random = np.random.default_rng(refits.seed)
     draws = [random.choice(refits.n_rows, (2, half), replace=False) for _ in range(_SPLITS)]
     splits = [(_Half(refits, a, b), _Half(refits, b, a)) for a, b in draws]
-    whole, records = _Fit(refits, refits.table), []
+    whole, records = _Fit(refits, refits.table, refits.weights), []
     # For each k that passes, the number of its clusters that are more than a row.
     passed: dict[int, int] = {}
     with jobs.progress_bar("choose_k", refits.progress) as show:
@@ -141,8 +146,8 @@ class _Fit:
 
     labels: Integers
 
-    def __init__(self, refits: Refitter, table: Any) -> None:
-        self._refits, self._table = refits, table
+    def __init__(self, refits: Refitter, table: Any, weights: Floats | None) -> None:
+        self._refits, self._table, self.weights = refits, table, weights
         self._model: Any = None
 
     def refit(self, k: int) -> None:
@@ -150,11 +155,13 @@ class _Fit:
             self.labels = self._model.cut(k)
         else:
             self._model, self.labels = self._refits.fit(
-                self._table, n_clusters=k, distance_threshold=None
+                self._table, self.weights, n_clusters=k, distance_threshold=None
             )
 
     def score(self) -> float:
-        return float(self._model.score(self._table)) if hasattr(self._model, "score") else np.nan
+        if not hasattr(self._model, "score"):
+            return np.nan
+        return float(self._model.score(self._table, **weighted(self.weights)))
 
     def silhouette(self) -> float:
         separable = np.count_nonzero(cluster_sizes(self.labels)) > 1
@@ -165,7 +172,7 @@ class _Half(_Fit):
     """That of half of the rows, which also labels the other half."""
 
     def __init__(self, refits: Refitter, rows: Array, others: Array) -> None:
-        super().__init__(refits, refits.take(rows))
+        super().__init__(refits, refits.take(rows), refits.weights_of(rows))
         self._rows, self._others = rows, others
 
     @cached_property
@@ -182,16 +189,20 @@ class _Half(_Fit):
 def _strengths(a: _Half, b: _Half, k: int) -> tuple[float, float]:
     a.refit(k)
     b.refit(k)
-    return _kept_together(a.labels, b.predicted(), k), _kept_together(b.labels, a.predicted(), k)
+    return _kept_together(a, b.predicted(), k), _kept_together(b, a.predicted(), k)
 
 
-def _kept_together(own: Integers, predicted: Integers, k: int) -> float:
+def _kept_together(own: _Half, predicted: Integers, k: int) -> float:
     """The least share, over the clusters, of pairs that the other half's model keeps together."""
-    sizes = cluster_sizes(own, k)
-    clusters, _, counts = overlaps(own, predicted)
-    kept = np.bincount(clusters, weights=counts * (counts - 1.0), minlength=len(sizes))
+    weights, _ = arguments.unit_free(own.weights)
+    squares = None if weights is None else weights**2
+    clusters, _, shared = overlaps(own.labels, predicted, weights)
+    pairs = cluster_sizes(own.labels, k, weights) ** 2.0 - cluster_sizes(own.labels, k, squares)
+    together = shared**2.0 - overlaps(own.labels, predicted, squares)[2]
+    kept = np.bincount(clusters, together, len(pairs))
     # A cluster of one row has no pair to lose. An empty one shows that there are not k clusters.
-    shares = (kept / np.maximum(sizes * (sizes - 1.0), 1.0))[sizes != 1]
+    sizes = cluster_sizes(own.labels, k, None if weights is None else np.sign(weights))
+    shares = (kept / np.maximum(pairs, 1.0))[sizes != 1]
     return float(shares.min()) if len(shares) else 0.0
 
 

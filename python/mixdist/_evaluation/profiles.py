@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .. import _core
 from .._base import unfitted
@@ -27,6 +28,7 @@ def profile_clusters(
     *,
     n_columns: int = 5,
     outcomes: Iterable[Hashable] | None = None,
+    sample_weight: ArrayLike | None = None,
 ) -> pd.DataFrame:
     """The columns that most set each cluster apart from the others.
 
@@ -41,6 +43,8 @@ def profile_clusters(
     outcomes : labels of X, optional
         Columns that were not clustered on, such as churn. They follow each cluster's `n_columns`,
         and an unfitted metric leaves them out.
+    sample_weight : array-like of shape (rows,), optional
+        Means, shares and separation follow them. `size` and `medoid` do not.
 
     Returns
     -------
@@ -49,9 +53,9 @@ def profile_clusters(
         that is distributed as in the other clusters, and up to 1. `size` and `medoid` (an index
         label of X) describe the cluster, and `importance` is the figure of `explain_clusters`.
         `value` is the cluster's mean, or the level that most sets it apart; `overall` is the
-        table's mean or mode. `share` and `overall_share` say how often that level occurs, and
-        `lift` is their ratio. An outcome of two levels always shows the later one, such as True
-        or "yes", so that its shares can be compared.
+        table's mean, mode or mean level. `share` and `overall_share` say how often that level
+        occurs, and `lift` is their ratio. An outcome of two levels always shows the later one,
+        such as True or "yes", so that its shares can be compared.
 
     Examples
     --------
@@ -61,7 +65,7 @@ def profile_clusters(
     [0.67, 0.0]
     """
     count = arguments.whole("n_columns", n_columns)
-    profiled = Profiled.of(X, labels, metric, outcomes)
+    profiled = Profiled.of(X, labels, metric, outcomes, sample_weight)
     summary, rows = profiled.summary, profiled.rows
     with profiled.metric._running("profile_clusters") as job:
         central = _core.medoids(profiled.metric._fitted.core, rows.cells, summary.codes, job)
@@ -98,7 +102,9 @@ class Profiled:
     outcomes: list[ClusterSummary]
 
     @classmethod
-    def of(cls, X: TableLike, labels: Any, metric: MixedMetric | None, outcomes: Any) -> Profiled:
+    def of(
+        cls, X: TableLike, labels: Any, metric: MixedMetric | None, outcomes: Any, weights: Any
+    ) -> Profiled:
         X = X if X is None else as_frame(X)
         positions = []
         if outcomes is not None:
@@ -107,11 +113,14 @@ class Profiled:
         names = [X.header.labels[position] for position in positions]
         metric, rows = fitted_for(_ignoring(metric, names), X, MixedMetric())
         with metric._running("profile") as job:
-            summary = ClusterSummary(metric._fitted, rows, labels, job)
+            summary = ClusterSummary(metric._fitted, rows, labels, job, weights)
             if X is not None:
                 summary.unclip(X)
             return cls(
-                metric, rows, summary, [_outcome(X, p, summary.codes, job) for p in positions]
+                metric,
+                rows,
+                summary,
+                [_outcome(X, p, summary.codes, weights, job) for p in positions],
             )
 
     def ranked(self) -> Integers:
@@ -146,7 +155,7 @@ def _fields(summary: ClusterSummary, slots: Integers, importance: Floats) -> dic
         decoded = as_objects(columns[slot].decode(encoded).tolist())
         values[at], overall[at] = decoded[:-1], decoded[-1:]
 
-    is_level = np.array([np.nan if column.ordered else 1.0 for column in columns])
+    is_level = np.array([np.nan if column.kind == "numeric" else 1.0 for column in columns])
     return {
         "column": as_objects([column.label for column in columns])[slots],
         "separation": picked(summary.separations),
@@ -158,7 +167,9 @@ def _fields(summary: ClusterSummary, slots: Integers, importance: Floats) -> dic
     }
 
 
-def _outcome(frame: Frame, position: int, codes: Integers, job: _core.Job) -> ClusterSummary:
+def _outcome(
+    frame: Frame, position: int, codes: Integers, weights: Any, job: _core.Job
+) -> ClusterSummary:
     # Read alone, as the last usable column of a table is never left out.
     header = Header([frame.header.labels[position]], labelled=True)
     alone = replace(frame, header=header, column=lambda _: frame.column(position))
@@ -167,8 +178,11 @@ def _outcome(frame: Frame, position: int, codes: Integers, job: _core.Job) -> Cl
     if isinstance(column, NumberColumn) and column.decode(column.sketch[0]).tolist() == [0, 1]:
         reader.set_params(categorical=[True]).fit(alone)
     fitted = reader._fitted
-    summary, [column] = ClusterSummary(fitted, fitted.own_rows(), codes, job), fitted.schema.columns
-    if not column.ordered and len(column.levels) == 2:
+    summary, [column] = (
+        ClusterSummary(fitted, fitted.own_rows(), codes, job, weights),
+        fitted.schema.columns,
+    )
+    if column.kind != "numeric" and len(column.levels) == 2:
         _, shares, overall = summary.of_level(0, 1, job)
         summary.values[:], summary.shares[:, 0], summary.overall_shares[:, 0] = 1, shares, overall
     return summary

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache, cached_property
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from .._metric.estimators import MetricEstimator, metric_for
 from .._metric.mixed_metric import MixedMetric, fitted_for
 from .._schema.schema import Rows
 from .._table.frames import as_frame, is_bare_row, library_of
-from .._typing import Array, Integers, KindName, TableLike
+from .._typing import Array, Floats, Integers, KindName, TableLike
 from .._utils import arguments
 from .._utils.messages import brief
 from .silhouette import silhouette_score
@@ -39,7 +40,16 @@ def last_step(estimator: Any) -> Any:
     return estimator
 
 
-def refitter(estimator: Any, X: TableLike) -> Refitter:
+def refitter(estimator: Any, X: TableLike, sample_weight: Any) -> Refitter:
+    refits = _unweighted(estimator, X)
+    refits.weights = arguments.row_weights(sample_weight, refits.n_rows)
+    clusterer = last_step(estimator)
+    if refits.weights is not None and "sample_weight" not in signature(clusterer.fit).parameters:
+        raise TypeError(f"sample_weight was given, but {type(clusterer).__name__} takes none")
+    return refits
+
+
+def _unweighted(estimator: Any, X: TableLike) -> Refitter:
     """A pipeline's earlier steps are fitted once, as a metric is, so all parts share one space."""
     clusterer = last_step(estimator)
     while estimator is not clusterer:
@@ -61,6 +71,7 @@ class Refitter:
 
     table: Any
     n_rows: int
+    weights: Floats | None = None
 
     def __init__(self, clusterer: Any) -> None:
         params = clusterer.get_params(deep=False)
@@ -84,12 +95,15 @@ class Refitter:
     def silhouette(self, labels: Integers) -> float:
         raise NotImplementedError
 
-    def fit(self, table: Any, **params: Any) -> tuple[Any, Integers]:
+    def weights_of(self, rows: Array) -> Floats | None:
+        return None if self.weights is None else self.weights[rows]
+
+    def fit(self, table: Any, weights: Floats | None, **params: Any) -> tuple[Any, Integers]:
         """A fitted copy and its labels. Of `params`, only those that it has are set."""
         model = self._copy()
         known, wanted = model.get_params(deep=False), {**self._settings, **params}
         model.set_params(**{name: value for name, value in wanted.items() if name in known})
-        return model, np.asarray(model.fit_predict(table), dtype=np.int64)
+        return model, np.asarray(model.fit_predict(table, **weighted(weights)), dtype=np.int64)
 
 
 class _Own(Refitter):
@@ -223,12 +237,21 @@ class _OnMatrix(_Foreign):
         return self._sampled_silhouette(labels, "precomputed") if self._holds_distances else np.nan
 
 
-def cluster_sizes(labels: Integers, count: int = 0) -> Integers:
-    return np.bincount(labels[labels >= 0], minlength=count)
+def weighted(weights: Floats | None) -> dict[str, Floats]:
+    """The arguments that pass them to a method, which may take none."""
+    return {} if weights is None else {"sample_weight": weights}
 
 
-def overlaps(a: Integers, b: Integers) -> tuple[Integers, Integers, Integers]:
-    """The pairs of clusters that share rows under two labellings, and the counts of those rows."""
+def cluster_sizes(labels: Integers, count: int = 0, weights: Floats | None = None) -> Array:
+    return np.bincount(labels.clip(-1) + 1, weights, count + 1)[1:]
+
+
+def overlaps(a: Integers, b: Integers, weights: Floats | None) -> tuple[Integers, Integers, Array]:
+    """The pairs of clusters that share rows under two labellings, and the weight of those rows."""
     both, width = (a >= 0) & (b >= 0), int(b.max(initial=0)) + 1
-    pairs, counts = np.unique(a[both] * width + b[both], return_counts=True)
-    return pairs // width, pairs % width, counts
+    codes, pairs = pd.factorize(a[both] * width + b[both], sort=True)
+    return (
+        pairs // width,
+        pairs % width,
+        np.bincount(codes, None if weights is None else weights[both]),
+    )

@@ -4,14 +4,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .._table.frames import in_memory
-from .._typing import Floats, Integers, TableLike
+from .._typing import Array, Floats, Integers, TableLike
 from .._utils import arguments, jobs
 from .refitting import cluster_sizes, last_step, overlaps, refitter
 
 
-def cluster_stability(estimator: Any, X: TableLike, *, n_resamples: int = 20) -> pd.DataFrame:
+def cluster_stability(
+    estimator: Any, X: TableLike, *, n_resamples: int = 20, sample_weight: ArrayLike | None = None
+) -> pd.DataFrame:
     """How well each cluster is found again in resamples of the rows.
 
     Parameters
@@ -21,6 +24,8 @@ def cluster_stability(estimator: Any, X: TableLike, *, n_resamples: int = 20) ->
         fitted one keep their numbers.
     X : table
     n_resamples : int, default 20
+    sample_weight : array-like of shape (rows,), optional
+        Every refit gets them, and overlaps are weighed by them.
 
     Returns
     -------
@@ -38,8 +43,9 @@ def cluster_stability(estimator: Any, X: TableLike, *, n_resamples: int = 20) ->
     """
     count = arguments.whole("n_resamples", n_resamples, 1, 10**6)
     X = in_memory(X)
-    refits = refitter(estimator, X)
-    labels = estimator.predict(X) if _holds_a_draw(estimator) else refits.fit(refits.table)[1]
+    refits = refitter(estimator, X, sample_weight)
+    is_fitted = _holds_a_draw(estimator)
+    labels = estimator.predict(X) if is_fitted else refits.fit(refits.table, refits.weights)[1]
     codes, clusters = arguments.cluster_labels(labels, refits.n_rows)
     random = np.random.default_rng(refits.seed)
     totals, appearances = np.zeros((2, len(clusters)))
@@ -50,9 +56,10 @@ def cluster_stability(estimator: Any, X: TableLike, *, n_resamples: int = 20) ->
             drawn[random.integers(len(codes), size=len(codes))] = True
             rows = np.flatnonzero(drawn)
             seed = int(random.integers(2**32))
-            found = refits.fit(refits.take(rows), random_state=seed)[1]
-            sizes = cluster_sizes(codes[rows], len(clusters))
-            totals += _best_jaccard(codes[rows], sizes, found)
+            weights = refits.weights_of(rows)
+            found = refits.fit(refits.take(rows), weights, random_state=seed)[1]
+            sizes = cluster_sizes(codes[rows], len(clusters), weights)
+            totals += _best_jaccard(codes[rows], sizes, found, weights)
             appearances += sizes > 0
             if show is not None:
                 show((resample + 1) / count)
@@ -68,8 +75,11 @@ def _holds_a_draw(estimator: Any) -> bool:
     return all(hasattr(clusterer, name) for name in ("n_features_in_", "random_state", "predict"))
 
 
-def _best_jaccard(labels: Integers, sizes: Integers, found: Integers) -> Floats:
-    own, other, shared = overlaps(labels, found)
+def _best_jaccard(
+    labels: Integers, sizes: Array, found: Integers, weights: Floats | None
+) -> Floats:
+    own, other, shared = overlaps(labels, found, weights)
     best = np.zeros(len(sizes))
-    np.maximum.at(best, own, shared / (sizes[own] + cluster_sizes(found)[other] - shared))
+    unions = sizes[own] + cluster_sizes(found, 0, weights)[other] - shared
+    np.maximum.at(best, own, shared / np.where(unions > 0, unions, np.inf))
     return best

@@ -16,10 +16,17 @@ from .fitted import FittedMetric
 class ClusterSummary:
     """Its arrays have the shape (clusters, columns), and hold encoded values."""
 
-    def __init__(self, fitted: FittedMetric, rows: Rows, labels: Any, job: _core.Job) -> None:
+    def __init__(
+        self,
+        fitted: FittedMetric,
+        rows: Rows,
+        labels: Any,
+        job: _core.Job,
+        sample_weight: Any = None,
+    ) -> None:
         self.schema, self._cells = fitted.schema.knowing(rows), rows.cells
         self.codes, self.clusters = arguments.cluster_labels(labels, len(rows))
-        self._weights: Floats | None = None
+        self._weights, _ = arguments.unit_free(arguments.row_weights(sample_weight, len(rows)))
         gap_costs = [c.range if fitted.missing == "match" else None for c in self.schema.columns]
         (
             self._tightening,
@@ -28,7 +35,9 @@ class ClusterSummary:
             self.overall_values,
             self.shares,
             self.overall_shares,
-        ) = _core.summarize_groups(rows.cells, self.schema.kinds, gap_costs, self.codes, job)
+        ) = _core.summarize_groups(
+            rows.cells, self.schema.kinds, gap_costs, self.codes, self._weights, job
+        )
 
     def unclip(self, frame: Frame) -> None:
         """Gives winsorised columns the means of their real values, which `frame` holds."""
@@ -54,8 +63,10 @@ class ClusterSummary:
         """By cluster: the separation of having that level, its share, and its overall share."""
         cells = self._cells[slot : slot + 1]
         has = np.where(np.isnan(cells), np.nan, cells == level)
-        fields = _core.summarize_groups(has, ["ordinal"], [None], self.codes, job)[:, :, 0]
-        return fields[1], fields[2], fields[3]
+        fields = _core.summarize_groups(has, ["nominal"], [None], self.codes, self._weights, job)
+        count, clustered = len(self.clusters), np.minimum(self.codes, 0)
+        overall = group_means(has[0], clustered, 1, self._weights).repeat(count)
+        return fields[1, :, 0], group_means(has[0], self.codes, count, self._weights), overall
 
 
 def group_means(values: Floats, labels: Integers, count: int, weights: Floats | None) -> Floats:

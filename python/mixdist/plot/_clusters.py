@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .._evaluation.profiles import Profiled
 from .._evaluation.refitting import cluster_sizes
@@ -30,6 +31,7 @@ def clusters(
     kind: Literal["map", "profile"] = "map",
     top: int | None = None,
     outcomes: Iterable[Hashable] | None = None,
+    sample_weight: ArrayLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The rows on their two principal axes, or what defines each cluster.
@@ -47,6 +49,8 @@ def clusters(
         about two for each cluster.
     outcomes : labels of X, optional
         Columns that were not clustered on, to be shown at the foot of the profile.
+    sample_weight : array-like of shape (rows,), optional
+        The profile's means and shares follow them.
     ax : Axes, optional
         A new figure by default.
 
@@ -61,11 +65,11 @@ def clusters(
     """
     if arguments.one_of("kind", kind, ("map", "profile")) == "profile":
         top = None if top is None else arguments.whole("top", top)
-        profiled = Profiled.of(X, labels, metric, outcomes)
+        profiled = Profiled.of(X, labels, metric, outcomes, sample_weight)
         with profiled.metric._running("plot") as job:
             return draw_profile(profiled, top, ax, job)
-    if outcomes is not None:
-        raise ValueError("the map does not show outcomes; pass kind='profile'")
+    if outcomes is not None or sample_weight is not None:
+        raise ValueError("the map does not show outcomes or weights; pass kind='profile'")
     metric, rows = fitted_for(metric, X, MixedMetric())
     with metric._running("plot") as job:
         return draw_map(metric._fitted, rows, labels, ax, job)

@@ -110,7 +110,7 @@ def _candidates(
 
 def _level(summary: ClusterSummary, cluster: int, slot: int) -> float | None:
     column, value = summary.schema.columns[slot], float(summary.values[cluster, slot])
-    if column.ordered:
+    if column.kind == "numeric":
         return None
     # Of two levels, the share of either tells that of the other.
     return 1.0 if len(column.levels) == 2 else 0.0 if np.isnan(value) else value
@@ -144,7 +144,7 @@ def _means(column: Column, values: Floats) -> list[str]:
     """With as many digits as it takes to tell them apart, and the same for all."""
     means = column.decode(values)
     known = means.dropna()
-    if column.kind == "ordinal" or not len(known):
+    if not len(known):
         texts = [short_text(mean, 16) for mean in means]
     elif means.dtype.kind == "M":
         brief = known.max() - known.min() < pd.Timedelta(days=3)
