@@ -1,5 +1,6 @@
 """`choose_k` and `cluster_stability`."""
 
+import mixdist
 import numpy as np
 import pandas as pd
 import pytest
@@ -176,8 +177,6 @@ def test_noise_has_no_row_and_is_no_match():
     model = HDBSCAN(30).fit(TABLE)
     found = cluster_stability(model, TABLE, n_resamples=3)
     assert found["size"].tolist() == np.bincount(model.labels_[model.labels_ >= 0]).tolist()
-    # Each blob is a cluster in the whole table, and too small for one in any resample.
-    assert cluster_stability(HDBSCAN(68, 5), TABLE, n_resamples=3)["jaccard"].max() < 0.7
     assert cluster_stability(cluster.DBSCAN(1e-9), NUMBERS).empty
 
 
@@ -198,3 +197,9 @@ def test_clear_errors():
         choose_k(HDBSCAN(), TABLE, [2])
     with pytest.raises(ValueError, match="n_resamples=0"):
         cluster_stability(KPrototypes(), TABLE, n_resamples=0)
+
+
+def test_a_clear_cluster_near_the_least_size_is_stable():
+    points = np.random.default_rng(0).normal(np.repeat([0, 50, 100], [200, 200, 60]))[:, None]
+    found = mixdist.cluster_stability(mixdist.HDBSCAN(45), points)
+    assert len(found) == 3 and found["jaccard"].min() > 0.9

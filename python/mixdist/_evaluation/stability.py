@@ -1,5 +1,6 @@
 """Whether each cluster comes back under the bootstrap (Hennig 2007)."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,8 @@ def cluster_stability(
             rows = np.flatnonzero(drawn)
             seed = int(random.integers(2**32))
             weights = refits.weights_of(rows)
-            found = refits.fit(refits.take(rows), weights, random_state=seed)[1]
+            params = _least_sizes(last_step(estimator), len(rows) / len(codes))
+            found = refits.fit(refits.take(rows), weights, random_state=seed, **params)[1]
             sizes = cluster_sizes(codes[rows], len(clusters), weights)
             totals += _best_jaccard(codes[rows], sizes, found, weights)
             appearances += sizes > 0
@@ -67,6 +69,16 @@ def cluster_stability(
     return pd.DataFrame(
         {"size": cluster_sizes(codes, len(clusters)), "jaccard": jaccard}, index=clusters
     )
+
+
+def _least_sizes(clusterer: Any, share: float) -> dict[str, int]:
+    """A density clusterer's counts of rows, for a sample that has only this share of them."""
+    sizes = {name: getattr(clusterer, name, None) for name in ("min_cluster_size", "min_samples")}
+    return {
+        name: max(min(int(size), 2), round(int(size) * share))
+        for name, size in sizes.items()
+        if isinstance(size, Integral)
+    }
 
 
 def _holds_a_draw(estimator: Any) -> bool:
