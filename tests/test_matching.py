@@ -186,3 +186,19 @@ def test_balance_refuses_labels_that_name_no_single_row(blobs):
         balance(pd.concat([left, left]), right, pairs)
     with pytest.raises(ValueError, match="which the left table lacks"):
         balance(right, left, pairs)
+
+
+@pytest.mark.parametrize(
+    ("left", "step"),
+    [
+        (np.array([6.1, 7.3]), 0.2),
+        (np.arange(0, 3_000, 7) / 100, 0.01),
+        (pd.date_range("2004", "2024", periods=400).round("ms"), pd.Timedelta(1, "ms")),
+    ],
+)
+def test_a_caliper_includes_its_edge_and_no_more(left, step):
+    right = left + step if isinstance(step, pd.Timedelta) else (left + step).round(2)
+    assert len(match({"x": left}, {"x": right}, match_on={"x": step})) == len(left)
+    index = MixedMetric().fit({"x": right}).index()
+    assert (index.kneighbors({"x": left}, 1, match_on={"x": step})[1] >= 0).all()
+    assert (index.kneighbors({"x": left}, 1, match_on={"x": step * 0.999})[1] == -1).all()

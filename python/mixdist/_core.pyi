@@ -9,6 +9,7 @@ from ._typing import Array, Floats, Integers, Mask
 __all__ = [
     "MAX_BINS",
     "MAX_ROWS",
+    "TIE_MARGIN",
     "BallTree",
     "Embedding",
     "Inliers",
@@ -55,6 +56,7 @@ __all__ = [
 __version__: str
 MAX_BINS: int
 MAX_ROWS: int
+TIE_MARGIN: float
 
 type _Nearest = tuple[Floats, Integers, tuple[int, int, int]]
 type _Within = tuple[Integers, Floats, Integers]

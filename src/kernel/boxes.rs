@@ -111,8 +111,10 @@ impl Extents {
             Rule::Difference => self.outside(simd, vector, value) * term.cost,
             Rule::Equality | Rule::Presence => (self.lacks(simd, vector, value))
                 .select(f64x8::splat(simd, term.cost), f64x8::splat(simd, 0.0)),
-            Rule::Caliper => (self.outside(simd, vector, value).simd_gt(term.caliper))
-                .select(f64x8::splat(simd, term.cost), f64x8::splat(simd, 0.0)),
+            Rule::Caliper => {
+                (self.outside(simd, vector, value).simd_gt(term.widest_caliper(value)))
+                    .select(f64x8::splat(simd, term.cost), f64x8::splat(simd, 0.0))
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::{f64x8, prelude::*};
 
 use super::{Aligned, Real};
-use crate::metric::{Metric, Rule, Term};
+use crate::metric::{EDGE, Metric, Rule, Term};
 use crate::table::Table;
 
 const VECTORS: usize = 4;
@@ -199,7 +199,8 @@ fn add_observed<S: Simd>(
         }
         Rule::Caliper => {
             for ((cost, _), cell) in sums {
-                *cost = (cell - value).abs().simd_gt(term.caliper).select(*cost + term.cost, *cost);
+                let caliper = cell.abs().max(value.abs()) * EDGE + term.caliper;
+                *cost = (cell - value).abs().simd_gt(caliper).select(*cost + term.cost, *cost);
             }
         }
     }

@@ -8,7 +8,7 @@ mod fit;
 mod term;
 
 use ndarray::Array2;
-pub(crate) use term::{Rule, Term};
+pub(crate) use term::{EDGE, Rule, Term};
 
 use crate::error::require;
 use crate::table::{Distinct, Kind, Table};
@@ -16,6 +16,9 @@ use crate::{Result, Runtime, memory};
 
 /// The distance that stands in for that of two rows with no column in common.
 pub(crate) const NOTHING_IN_COMMON: f64 = 1.0;
+
+/// Distances that differ by no more than this are equal but for rounding.
+pub(crate) const TIE_MARGIN: f64 = 1e-12;
 
 /// What a missing cell does to a pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,7 +123,7 @@ impl Metric {
     }
 
     /// The same distances between rows that differ by at most a caliper in each of some columns,
-    /// and infinity between others. A gap is within no caliper.
+    /// up to rounding, and infinity between others. A gap is within no caliper.
     ///
     /// ```
     /// use mixdist::{Kind, Metric, Missing, Runtime, Table, Weighting};

@@ -3,6 +3,9 @@
 use super::{Column, Missing};
 use crate::Kind;
 
+/// A caliper gives way by this share of the greater cell, as 6.3 − 6.1 is over 0.2 in floats.
+pub(crate) const EDGE: f64 = 4.0 * f64::EPSILON;
+
 /// How a term compares two observed cells. Terms are added in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Rule {
@@ -52,7 +55,7 @@ pub(crate) struct Term {
     pub stand_in: f64,
     /// The same for a gap in the first cell of a pair, which is the query's.
     pub query_stand_in: f64,
-    /// The greatest difference that [`Rule::Caliper`] allows.
+    /// The greatest difference that [`Rule::Caliper`] allows, up to rounding.
     pub caliper: f64,
 }
 
@@ -105,6 +108,15 @@ impl Term {
         }
     }
 
+    /// No cell that the caliper admits differs from `cell` by more than this.
+    #[inline(always)]
+    pub fn widest_caliper(&self, cell: f64) -> f64 {
+        match self.rule {
+            Rule::Caliper => self.caliper + 2.0 * EDGE * (cell.abs() + self.caliper),
+            Rule::Difference | Rule::Equality | Rule::Presence => 0.0,
+        }
+    }
+
     /// Whether it was made by [`Self::gate`].
     #[inline(always)]
     pub fn is_gate(&self) -> bool {
@@ -128,7 +140,9 @@ impl Term {
                 Rule::Difference => (self.difference(a, b), self.weight),
                 Rule::Presence if a == 0.0 && b == 0.0 => (0.0, 0.0),
                 Rule::Equality | Rule::Presence => (self.mismatch(a, b), self.weight),
-                Rule::Caliper if (a - b).abs() <= self.caliper => (0.0, self.weight),
+                Rule::Caliper if (a - b).abs() <= self.caliper + EDGE * a.abs().max(b.abs()) => {
+                    (0.0, self.weight)
+                }
                 Rule::Caliper => (self.cost, self.weight),
             },
         }

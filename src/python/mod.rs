@@ -90,6 +90,8 @@ mod _core {
     #[pymodule_export]
     const MAX_ROWS: usize = crate::table::MAX_ROWS;
     #[pymodule_export]
+    const TIE_MARGIN: f64 = crate::metric::TIE_MARGIN;
+    #[pymodule_export]
     #[expect(non_upper_case_globals)]
     const __version__: &str = env!("CARGO_PKG_VERSION");
 }

@@ -391,7 +391,6 @@ fn admitted(Gate { quantizer, .. }: &Gate, term: &Term, cell: f64) -> (u16, u16)
     if cell.is_nan() {
         return (GAP, 0);
     }
-    // A difference that is a little over the caliper can be rounded down to it.
-    let caliper = term.caliper * (1.0 + 4.0 * f64::EPSILON);
+    let caliper = term.widest_caliper(cell);
     (quantizer.code(cell - caliper), quantizer.code(cell + caliper))
 }

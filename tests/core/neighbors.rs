@@ -68,8 +68,9 @@ proptest! {
         let eligible: Vec<bool> = (0..case.rows).map(|row| row % 7 != 3).collect();
         let gate = |source: &Source| (gated, if source.kind.is_ordered() { caliper } else { 0.0 });
         let gates = Vec::from_iter(case.sources.get(gated).map(gate));
+        // A caliper includes its edge up to rounding.
         let matches = |query: usize, row: usize| {
-            gates.iter().all(|&(c, most)| (queries[[c, query]] - cells[[c, row]]).abs() <= most)
+            gates.iter().all(|&(c, most)| (queries[[c, query]] - cells[[c, row]]).abs() <= most * (1.0 + 1e-12))
         };
         let all = matrix(&metric, &queries, &cells);
         let rankings: Vec<_> = (all.outer_iter().enumerate())

@@ -74,7 +74,7 @@ def match(
         "ratio": arguments.whole("ratio", ratio),
         "caliper": math.inf
         if caliper is None
-        else arguments.number("caliper", caliper, most=math.inf),
+        else arguments.number("caliper", caliper, most=math.inf) + _core.TIE_MARGIN,
         "seed": arguments.seed(random_state),
     }
     metric, left_rows, right_rows = encoded_together(
