@@ -79,7 +79,7 @@ class OutlierDetector(NeighborEstimator):
         share = arguments.number("contamination", self.contamination, most=0.5)
         with self._fitting():
             scores = self._scores(self._learn_rows(X, y).rows)
-            self.offset_ = float(np.quantile(scores, share))
+            self.offset_ = _offset(scores, share)
         return scores
 
     def fit(self, X: TableLike, y: Any = None) -> Self:
@@ -214,3 +214,15 @@ class OutlierDetector(NeighborEstimator):
         super()._restore(state)
         self.offset_ = state["offset"]
         require_sound(isinstance(self.offset_, float) and self.offset_ <= 0, "offset")
+
+
+def _offset(scores: Floats, share: float) -> float:
+    """The quantile or, where that is a score that rows share, the nearer edge of their tier."""
+    quantile = float(np.quantile(scores, share))
+    below, above = scores < quantile - _core.TIE_MARGIN, scores > quantile + _core.TIE_MARGIN
+    fewest, most = np.count_nonzero(below), np.count_nonzero(~above)
+    if most - fewest < 2:
+        return quantile
+    if above.any() and most + fewest < 2 * share * len(scores):
+        return (quantile + float(scores[above].min())) / 2
+    return float(scores[~below].min())
