@@ -252,3 +252,23 @@ def test_public_tables_are_searched_exactly(real, name):
     assert_same(
         metric.index().kneighbors(queries, 10), oracle.nearest(metric.pairwise(queries, table), 10)
     )
+
+
+@pytest.mark.filterwarnings("ignore::mixdist.TableWarning")
+@pytest.mark.parametrize("call", ["duplicate_groups", "close_pairs"])
+def test_strangers_are_no_duplicates_because_their_names_were_left_out(call):
+    people = pd.DataFrame({"name": [f"Person {n}x" for n in range(80)], "age": [30.5, 41.5] * 40})
+    with pytest.raises(ValueError, match=r"'name'.*'nominal'.*'ignore'"):
+        getattr(MixedMetric().fit(people).index(), call)(0.0)
+    for kind, groups in (("nominal", 80), ("ignore", 2)):
+        assert (
+            MixedMetric(kinds={"name": kind}).fit(people).index().duplicate_groups().nunique()
+            == groups
+        )
+    with_ids = people.rename(columns={"name": "person_id"})
+    assert MixedMetric().fit(with_ids).index().duplicate_groups().nunique() == 2
+
+
+def test_an_incomplete_row_does_not_join_two_strangers():
+    table = {"age": [30.5, None, 60.5, None, 9.5], "city": list("aaaab")}
+    assert MixedMetric().fit(table).index().duplicate_groups().tolist() == [0, 1, 2, 1, 3]

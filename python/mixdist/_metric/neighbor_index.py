@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,7 @@ from .._table.cells import as_objects
 from .._table.frames import is_bare_row
 from .._typing import Array, Floats, Integers, Progress, TableLike
 from .._utils import arguments, jobs
-from .._utils.messages import brief
+from .._utils.messages import brief, listing
 from .graphs import Edges, as_matrix, edges_of
 from .row_index import RowIndex
 
@@ -185,6 +186,15 @@ class NeighborIndex:
             return row if listed else {label: row.get(label) for label in header.labels}
         return [row] if is_bare_row(row) else row
 
+    def _require_all_text(self) -> None:
+        if labels := self._index.metric.schema.uncompared_text():
+            raise ValueError(
+                f"the fit left out the column {listing(labels)} as text that is nearly all "
+                "distinct, so rows that differ only there would pass for duplicates. Compare it, "
+                f"with kinds={{{labels[0]!r}: 'nominal'}}, or confirm that it does not matter, "
+                f"with kinds={{{labels[0]!r}: 'ignore'}}"
+            )
+
     def close_pairs(self, radius: float, *, match_on: Any = None) -> pd.DataFrame:
         """Each pair of indexed rows within a distance.
 
@@ -207,6 +217,7 @@ class NeighborIndex:
         >>> index.close_pairs(0.2).to_dict("records")
         [{'left': 0, 'right': 1, 'distance': 0.125}]
         """
+        self._require_all_text()
         offsets, distances, indices = self._within(None, radius, match_on)
         left = np.repeat(np.arange(len(self)), np.diff(offsets))
         once = left < indices
@@ -226,7 +237,7 @@ class NeighborIndex:
     def duplicate_groups(self, radius: float = 0.0, *, match_on: Any = None) -> pd.Series[int]:
         """The groups of indexed rows that close pairs join.
 
-        Use a metric with `missing="match"` to find exact copies in a table with gaps.
+        A gap agrees with a gap and differs from any value, whatever the metric's `missing`.
 
         Parameters
         ----------
@@ -244,10 +255,14 @@ class NeighborIndex:
         Examples
         --------
         >>> table = pd.DataFrame({"age": [20.0, 60.0, 20.0], "plan": ["free", "paid", "free"]})
-        >>> mixdist.MixedMetric(missing="match").fit(table).index().duplicate_groups().tolist()
+        >>> mixdist.MixedMetric().fit(table).index().duplicate_groups().tolist()
         [0, 1, 0]
         """
-        searcher, limit = self._index.searcher(match_on), arguments.radius(radius)
+        self._require_all_text()
+        # A gap that agreed with any value would chain strangers together.
+        metric = replace(self._index.metric, missing="match", least_filled=0.0)
+        searcher = RowIndex(metric, self._index.rows).searcher(match_on)
+        limit = arguments.radius(radius)
         with self._running("duplicate_groups") as job:
             groups = _core.duplicate_groups(searcher, limit, job)
         return pd.Series(groups, index=self._index.rows.index, name="group")

@@ -33,7 +33,7 @@ _POSTAL = re.compile(
 )
 _WITH_REPEATS = "Read {} as amounts, though the name suggests an identifier."
 _MAY_BE_ROW_NUMBERS = "Read {} as ranks, though they may be row numbers in another order."
-_DISTINCT_TEXT = Verdict("ignore", "text that is nearly all distinct")
+DISTINCT_TEXT = Verdict("ignore", "text that is nearly all distinct")
 _NEARLY_DISTINCT = "Kept {}, whose values are nearly all distinct, as in an identifier."
 
 
@@ -154,7 +154,7 @@ def long_text(column: Candidate) -> Verdict | None:
         return None
     is_spare = not (column.needed or _says_postal(column.label))
     if is_spare and cells.levels.count_distinct() > _DISTINCT_SHARE * len(cells):
-        return _DISTINCT_TEXT
+        return DISTINCT_TEXT
     column.cells = cells.factorized()
     return None
 
@@ -181,4 +181,4 @@ def text_identifier(column: Candidate) -> Verdict | None:
         return None
     if column.needed:
         return Verdict("nominal", "labels, nearly all distinct", _NEARLY_DISTINCT)
-    return _DISTINCT_TEXT
+    return DISTINCT_TEXT
