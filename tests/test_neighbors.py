@@ -272,3 +272,10 @@ def test_strangers_are_no_duplicates_because_their_names_were_left_out(call):
 def test_an_incomplete_row_does_not_join_two_strangers():
     table = {"age": [30.5, None, 60.5, None, 9.5], "city": list("aaaab")}
     assert MixedMetric().fit(table).index().duplicate_groups().tolist() == [0, 1, 2, 1, 3]
+
+
+def test_a_partial_record_may_have_other_keys():
+    index = MixedMetric().fit({"age": [20.5, 31.5, 60.5], "plan": list("aab")}).index()
+    assert index.similar({"age": 30, "request_id": "x"}).equals(index.similar({"age": 30}))
+    with pytest.raises(ValueError, match="lacks the column 'age'"):
+        index.similar({"Age": 30, "plan": "a"})

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from difflib import get_close_matches
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +28,10 @@ if TYPE_CHECKING:
 def split_by_query(offsets: Integers, values: Array) -> Array:
     bounds = offsets.tolist()
     return as_objects([values[start:stop] for start, stop in pairwise(bounds)])
+
+
+def _letters(label: Hashable) -> str:
+    return "".join(filter(str.isalnum, str(label).lower()))
 
 
 class NeighborIndex:
@@ -129,7 +134,7 @@ class NeighborIndex:
         Parameters
         ----------
         row : dict, Series, sequence or a table of one row
-            A dict may leave columns out, as gaps.
+            A dict may leave columns out, as gaps, and have other keys.
         n : int, default 5
         label : optional
             Instead of `row`, the index label of one of the indexed rows, which is then left out.
@@ -179,11 +184,15 @@ class NeighborIndex:
         return int(positions[0])
 
     def _whole(self, row: TableLike) -> TableLike:
-        """With gaps for what a dict leaves out, unless an unknown key suggests a misspelling."""
+        """With gaps for what a dict leaves out, unless an unknown key looks like a misspelling."""
         header = self._index.metric.schema.header
-        if isinstance(row, Mapping) and row and all(key in header.positions for key in row):
+        if isinstance(row, Mapping) and any(key in header.positions for key in row):
+            absent = [_letters(label) for label in header.labels if label not in row]
+            unknown = (_letters(key) for key in row if key not in header.positions)
+            is_misspelt = any(get_close_matches(key, absent, cutoff=0.75) for key in unknown)
             listed = all(np.ndim(value) == 1 for value in row.values())
-            return row if listed else {label: row.get(label) for label in header.labels}
+            if not (is_misspelt or listed):
+                return {label: row.get(label) for label in header.labels}
         return [row] if is_bare_row(row) else row
 
     def _require_all_text(self) -> None:
