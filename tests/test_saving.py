@@ -160,8 +160,8 @@ def rewrite(path, change):
         (lambda path: path.write_bytes(path.read_bytes().replace(b"0.0", b"0.5", 1)), "damaged"),
         (lambda path: path.write_bytes(pickle.dumps(equal(B))), "not a mixdist model"),
         (
-            lambda path: rewrite(path, lambda text: text.replace(b'"version": 2', b'"version": 3')),
-            "version 3.*upgrade",
+            lambda path: rewrite(path, lambda text: text.replace(b'"version": 3', b'"version": 4')),
+            "version 4.*upgrade",
         ),
         (
             lambda path: rewrite(path, lambda text: text.replace(b"MixedMetric", b"os.system")),

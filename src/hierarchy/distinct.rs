@@ -31,8 +31,11 @@ impl DistinctRows {
         let given = table.marked_rows(eligible)?;
         let groups = metric.distinct(table, &given, None, runtime)?;
         let (copies, unsorted) = (groups.grouped(given.iter().copied())?, groups.table());
-        let sort_key = |(&hash, group): (&u64, u128)| u128::from(hash) << 64 | group;
-        let mut order = memory::collect(groups.hashes.iter().zip(0..).map(sort_key))?;
+        let prints = metric.fingerprints(unsorted, |_, code| code)?;
+        let keys = prints.iter().zip(&groups.hashes).zip(0..);
+        let mut order = memory::collect(keys.map(|((&print, &hash), group): (_, u128)| {
+            u128::from(print) << 64 | u128::from(hash >> 32) << 32 | group
+        }))?;
         order.sort_unstable();
         runtime.check()?;
 

@@ -11,7 +11,7 @@ use ndarray::Array2;
 pub(crate) use term::{EDGE, Rule, Term};
 
 use crate::error::require;
-use crate::table::{Distinct, Kind, Table};
+use crate::table::{Distinct, Kind, Table, hashed};
 use crate::{Result, Runtime, memory};
 
 /// The distance that stands in for that of two rows with no column in common.
@@ -86,6 +86,18 @@ impl Metric {
             columns,
             terms,
         })
+    }
+
+    /// Adds up the columns of each kind in this order, which decides the last bit of a distance and
+    /// how `hierarchy` breaks ties. Call it before [`Self::by_share`].
+    pub fn in_order(mut self, columns: &[usize]) -> Result<Self> {
+        let mut ranks = memory::collect(0..columns.len())?;
+        ranks.sort_unstable_by_key(|&rank| columns[rank]);
+        let listed = ranks.iter().map(|&rank| columns[rank]);
+        require!(listed.eq(0..self.columns.len()), "the order must name each column once");
+        self.terms.sort_unstable_by_key(|term| (term.rule, ranks[term.column]));
+        self.total_weight = self.terms.iter().fold(0.0, |sum, term| sum + term.weight);
+        Ok(self)
     }
 
     /// Makes a column that drops out of a pair take its expected share of the distance out of the
@@ -207,6 +219,28 @@ impl Metric {
             false => 0.0,
         };
         Distinct::of(table, rows, key, runtime)
+    }
+
+    /// A number for each row that follows from its cells, whatever the order and the units of the
+    /// columns. `level_key` says what stands for a level, given its column and its code.
+    pub(crate) fn fingerprints(
+        &self,
+        table: Table,
+        level_key: impl Fn(usize, f64) -> f64,
+    ) -> Result<Vec<u64>> {
+        let mut hashes = memory::zeroed::<u64>(table.rows())?;
+        for term in &self.terms {
+            let Column { kind, low, range, .. } = self.columns[term.column];
+            for (hash, &cell) in hashes.iter_mut().zip(table.column(term.column)) {
+                // Single precision hides the rounding that another unit brings.
+                let key = match kind.is_ordered() {
+                    true => f64::from(((cell - low) / range) as f32),
+                    false => level_key(term.column, cell),
+                };
+                *hash = hashed(*hash, key);
+            }
+        }
+        Ok(hashes)
     }
 
     /// Whether two rows agree in every cell that counts, gaps included.

@@ -45,14 +45,19 @@ pub struct Metric(pub crate::Metric);
 #[pymethods]
 impl Metric {
     #[new]
-    fn new(columns: Vec<Column>, missing: &str, by_share: bool) -> PyResult<Self> {
+    fn new(
+        columns: Vec<Column>,
+        order: Vec<usize>,
+        missing: &str,
+        by_share: bool,
+    ) -> PyResult<Self> {
         let missing = match missing {
             "skip" => Missing::Skip,
             "expected" => Missing::Expected,
             "match" => Missing::Match,
             other => return unknown("rule for missing cells", other),
         };
-        let metric = crate::Metric::new(columns, missing)?;
+        let metric = crate::Metric::new(columns, missing)?.in_order(&order)?;
         Ok(Self(if by_share { metric.by_share() } else { metric }))
     }
 

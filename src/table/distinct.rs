@@ -18,7 +18,7 @@ pub(crate) struct Distinct {
     pub groups: Vec<u32>,
     /// The number of rows in each group.
     pub sizes: Vec<u32>,
-    /// A hash of each group's keys. Ties in `hierarchy` fall by it.
+    /// A hash of each group's keys.
     pub hashes: Vec<u64>,
 }
 
@@ -26,6 +26,13 @@ pub(crate) struct Distinct {
 #[inline(always)]
 fn bits(key: f64) -> u64 {
     if key.is_nan() { u64::MAX } else { (key + 0.0).to_bits() }
+}
+
+/// A hash that has taken in one more key.
+#[inline(always)]
+pub(crate) fn hashed(hash: u64, key: f64) -> u64 {
+    let product = u128::from(hash ^ bits(key) ^ 0x243F_6A88_85A3) * 0x9E37_79B9_7F4A_7C15;
+    product as u64 ^ (product >> 64) as u64
 }
 
 impl Distinct {
@@ -43,9 +50,7 @@ impl Distinct {
         runtime.for_each(tasks, |(hashes, rows)| {
             for column in columns() {
                 for (hash, &row) in hashes.iter_mut().zip(rows) {
-                    let product = u128::from(*hash ^ bits(key_at(row, column)) ^ 0x243F_6A88_85A3)
-                        * 0x9E37_79B9_7F4A_7C15;
-                    *hash = product as u64 ^ (product >> 64) as u64;
+                    *hash = hashed(*hash, key_at(row, column));
                 }
             }
             Ok(())

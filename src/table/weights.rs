@@ -56,7 +56,10 @@ pub fn weigh(weighting: &Weighting, columns: &[(Kind, f64, f64)]) -> Result<Vec<
     require!(raw.iter().all(usable), "weights must be finite and not negative");
     let largest = raw.iter().copied().fold(0.0, f64::max);
     require!(largest > 0.0, "weights are 0 for every column in use");
-    let total: f64 = raw.iter().map(|weight| weight / largest).sum();
+    // Sorted, so that not even the last bit follows the order of the columns.
+    let mut sorted = raw.clone();
+    sorted.sort_unstable_by(f64::total_cmp);
+    let total: f64 = sorted.iter().map(|weight| weight / largest).sum();
     let scale = count as f64 / total;
     Ok(raw.iter().map(|weight| weight / largest * scale).collect())
 }

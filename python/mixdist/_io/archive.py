@@ -9,14 +9,14 @@ import zipfile
 from pathlib import Path
 from typing import IO, Any
 
-from . import codec, version1
+from . import codec, version1, version2
 from .saved import Saved
 
 FORMAT = "mixdist"
-VERSION = 2
+VERSION = 3
 _MANIFEST = "model.json"
 # Each takes a model from its version to the next.
-_MIGRATIONS = {1: version1.migrate}
+_MIGRATIONS = {1: version1.migrate, 2: version2.migrate}
 
 
 class NewerFile(Exception):

@@ -19,6 +19,8 @@ from .weights import weighted, with_shares_of
 @dataclass(frozen=True)
 class FittedMetric:
     schema: Schema
+    # The slots of the columns, in the order in which their terms are added.
+    order: list[int]
     missing: str
     # A column that drops out of a pair takes its expected share with it, not its weight.
     by_share: bool
@@ -49,6 +51,7 @@ class FittedMetric:
         middles = np.searchsorted(ends, [(ends[-1] - 1) // 2, ends[-1] // 2], side="right")
         return cls(
             schema,
+            schema.canonical_order(),
             settings.missing,
             by_share=settings.is_balanced,
             far_gaps=True,
@@ -78,7 +81,7 @@ class FittedMetric:
             }
             for c in self.schema.columns
         ]
-        return _core.Metric(columns, self.missing, self.by_share)
+        return _core.Metric(columns, self.order, self.missing, self.by_share)
 
     def without_rows(self) -> FittedMetric:
         return self if self.rows is None else replace(self, rows=None, axes=dict(self.axes))

@@ -14,6 +14,7 @@ from .fitted import FittedMetric
 def state_of_fitted(fitted: FittedMetric) -> dict[str, Any]:
     return {
         "schema": state_of_schema(fitted.schema),
+        "order": fitted.order,
         "missing": fitted.missing,
         "by_share": fitted.by_share,
         "far_gaps": fitted.far_gaps,
@@ -36,6 +37,7 @@ def fitted_from_state(state: dict[str, Any]) -> FittedMetric:
     )
     fitted = FittedMetric(
         schema,
+        state["order"],
         state["missing"],
         arguments.flag("by_share", state["by_share"]),
         arguments.flag("far_gaps", state["far_gaps"]),

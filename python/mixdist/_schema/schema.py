@@ -70,6 +70,11 @@ class Schema:
             columns=["kind", "reason"],
         )
 
+    def canonical_order(self) -> list[int]:
+        """Slots by the columns' statistics and then their labels, so not by the table's order."""
+        keys = [(round(c.expected, 12), len(c.levels), str(c.label)) for c in self.columns]
+        return sorted(range(len(keys)), key=keys.__getitem__)
+
     def uncompared_text(self) -> list[Hashable]:
         """The columns of distinct text, such as names, that the fit left out and are no ids."""
         reasons = self.left_out.items()
