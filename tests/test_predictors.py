@@ -48,9 +48,16 @@ def test_without_ties_it_is_scikit_learn_on_the_matrix(kind, y, outputs, weights
     # The first rows are at distance 0 from themselves.
     asked = TABLE[280:]
     matrix = ours.metric_.pairwise(asked, KNOWN)
-    assert_allclose(ours.predict(asked), theirs.predict(matrix))
+    untied = np.ones((120, outputs), dtype=bool)
     if kind is KNeighborsClassifier:
         assert_allclose(ours.predict_proba(asked), theirs.predict_proba(matrix))
+        shares = np.sort(np.reshape(ours.predict_proba(asked), (outputs, 120, -1)))
+        untied = (shares[..., -1] > shares[..., -2]).T
+    found, expected = (
+        own.reshape(120, -1) for own in (ours.predict(asked), theirs.predict(matrix))
+    )
+    assert untied.mean() > 0.9
+    assert_allclose(found[untied], expected[untied])
     counts = np.arange(120)
     if outputs == 1 or kind is KNeighborsRegressor:
         assert_allclose(ours.score(asked, y[280:], counts), theirs.score(matrix, y[280:], counts))

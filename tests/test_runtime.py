@@ -80,6 +80,7 @@ def test_joblib():
     [
         "MixedMetric().fit(X).kneighbors()",
         "OutlierDetector().fit(X)",
+        "KNeighborsRegressor(30_000, metric=MixedMetric()).fit(X, X[:, 0]).predict(X)",
         "match(X[:3000] + 9, X[-3000:])",
         "match(X[:100_000], X[100_000:], method='greedy')",
         "KPrototypes(300, n_init=1000).fit(X)",
@@ -182,3 +183,16 @@ def test_an_unknown_simd_level_is_refused(monkeypatch):
     monkeypatch.setitem(os.environ, "MIXDIST_SIMD", "avx9")
     with pytest.raises(ValueError, match="avx9"):
         MixedMetric().fit(TABLE)
+
+
+@linux_only
+def test_a_prediction_among_many_classes_takes_no_memory_for_each():
+    script = """
+        import resource
+        x = np.random.default_rng(0).random((100_000, 2))
+        model = KNeighborsClassifier(n_jobs=1).fit(x, np.arange(100_000) % 10_000)
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + 200_000_000,) * 2)
+        print(len(model.predict(x)))
+    """
+    assert run(script).strip() == "100000"

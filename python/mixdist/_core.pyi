@@ -107,9 +107,10 @@ class Voters:
         eligible: Mask | None,
         targets: Floats,
         classes: int | None,
+        exact_ties: bool,
         job: Job,
     ) -> Self: ...
-    def poll(self, rows: Floats, k: int, by_distance: bool, job: Job) -> Floats: ...
+    def poll(self, rows: Floats, k: int, by_distance: bool, elects: bool, job: Job) -> Floats: ...
 
 @final
 class Inliers:

@@ -86,7 +86,10 @@ where
         runtime: &Runtime,
     ) -> Result<Vec<T>> {
         let order = searcher.order(queries, runtime)?;
-        let size = task_size(searcher.rows(), order.len(), runtime).min(BATCH);
+        // Few at a time where each takes long, so that a cancellation is seen.
+        let expected = order.first().and_then(|&row| (self.start)(row).expects()).unwrap_or(1);
+        let most = ((1 << 16) / expected.max(1)).clamp(1, BATCH);
+        let size = task_size(searcher.rows(), order.len(), runtime).min(most);
         runtime.expect(order.len());
         let answers = runtime.map(order.chunks(size), |batch| {
             let mut collectors: Vec<C> = batch.iter().map(|&row| (self.start)(row)).collect();

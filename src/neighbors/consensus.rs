@@ -1,10 +1,37 @@
-//! The median and the mode of several ascending lists, without joining them.
+//! The median and the mode of several weighted, ascending lists, without joining them.
 
 use super::ties::Tie;
 use crate::{Kind, Result, memory};
 
+/// The values that one searched row stands for.
+#[derive(Clone, Copy)]
+pub(super) struct Ballot<'a> {
+    /// Ascending.
+    pub values: &'a [f64],
+    /// One of the values that does not count; NaN if all do.
+    pub withheld: f64,
+    pub distance: f64,
+    /// What each value counts. It follows from the distance.
+    pub weight: f64,
+}
+
+impl<'a> Ballot<'a> {
+    pub fn uniform(tie: &Tie, values: &'a [f64]) -> Self {
+        Self { values, withheld: f64::NAN, distance: tie.distance, weight: 1.0 }
+    }
+}
+
+/// The votes for one level.
+#[derive(Clone, Copy)]
+pub(super) struct Count {
+    pub level: f64,
+    pub weight: f64,
+    /// The distance of its nearest vote.
+    pub nearest: f64,
+}
+
 /// The runs of equal values in an ascending list, each with its length.
-pub(super) fn runs(mut values: &[f64]) -> impl Iterator<Item = (f64, usize)> {
+fn runs(mut values: &[f64]) -> impl Iterator<Item = (f64, usize)> {
     std::iter::from_fn(move || {
         let first = *values.first()?;
         let run = values.split_off(..values.partition_point(|&value| value <= first).max(1))?;
@@ -12,54 +39,76 @@ pub(super) fn runs(mut values: &[f64]) -> impl Iterator<Item = (f64, usize)> {
     })
 }
 
-/// The typical one of the values of some ties; NaN without any.
-pub(super) fn consensus<'a>(
-    ties: &[Tie],
-    values_of: impl Fn(u32) -> &'a [f64],
-    kind: Kind,
-) -> Result<f64> {
-    let lists = || memory::collect(ties.iter().map(|tie| values_of(tie.row)));
-    let Some(last) = super::ties::rows_in(ties).checked_sub(1) else { return Ok(f64::NAN) };
+/// The sum of weight times count, with the counts of one weight added first, so that their order
+/// changes no bit.
+fn weighed<T>(items: &[T], part: impl Fn(&T) -> (f64, usize)) -> f64 {
+    let tiers = items.chunk_by(|a, b| part(a).0 == part(b).0);
+    let count = |tier: &[T]| tier.iter().map(|item| part(item).1).sum::<usize>() as f64;
+    tiers.map(|tier| part(&tier[0]).0 * count(tier)).sum()
+}
+
+/// By rising level, from ballots by rising distance.
+pub(super) fn count(ballots: &[Ballot]) -> Result<Vec<Count>> {
+    let mut votes = memory::with_capacity(ballots.len())?;
+    for (place, ballot) in ballots.iter().enumerate() {
+        for (level, size) in runs(ballot.values) {
+            if let size @ 1.. = size - usize::from(level == ballot.withheld) {
+                memory::reserve(&mut votes, 1)?;
+                votes.push(((level as u64) << 32 | place as u64, size));
+            }
+        }
+    }
+    votes.sort_unstable_by_key(|vote| vote.0);
+    let ballot = |vote: &(u64, usize)| &ballots[vote.0 as u32 as usize];
+    memory::collect(votes.chunk_by(|a, b| a.0 >> 32 == b.0 >> 32).map(|own| Count {
+        level: (own[0].0 >> 32) as f64,
+        weight: weighed(own, |vote| (ballot(vote).weight, vote.1)),
+        nearest: ballot(&own[0]).distance,
+    }))
+}
+
+/// Among levels with equal votes the nearest wins, and then the first. NaN without any. Numbers
+/// within a share `margin` of each other are equal.
+pub(super) fn mode(counts: &[Count], margin: f64) -> f64 {
+    let most = counts.iter().map(|count| count.weight).fold(0.0, f64::max);
+    let mut tied = counts.iter().filter(|count| count.weight >= most * (1.0 - margin));
+    let nearest = tied.clone().map(|count| count.nearest).fold(f64::INFINITY, f64::min);
+    tied.find(|count| count.nearest <= nearest + margin).map_or(f64::NAN, |count| count.level)
+}
+
+/// The weighted median of numbers, the lower one of ordinals, or the mode. NaN without ballots.
+pub(super) fn consensus(ballots: &[Ballot], kind: Kind, margin: f64) -> Result<f64> {
+    let lists = || memory::collect(ballots.iter().map(|ballot| (ballot.weight, ballot.values)));
+    let half = weighed(ballots, |ballot| (ballot.weight, ballot.values.len())) / 2.0;
+    // Rounding must not decide on which side of an even split the median lies.
+    let (short, long) = (half * (1.0 - 1e-11), half * (1.0 + 1e-11));
     Ok(match kind {
-        Kind::Numeric if last % 2 == 1 => {
-            let (below, above) = (at_rank(lists()?, last / 2), at_rank(lists()?, last / 2 + 1));
+        Kind::Numeric => {
+            let (below, above) = (at_weight(lists()?, short), at_weight(lists()?, long));
             below + (above - below) * 0.5
         }
-        Kind::Numeric | Kind::Ordinal => at_rank(lists()?, last / 2),
-        Kind::Nominal | Kind::Asymmetric => mode(ties, values_of)?,
+        Kind::Ordinal => at_weight(lists()?, short),
+        Kind::Nominal | Kind::Asymmetric => mode(&count(ballots)?, margin),
     })
 }
 
-/// Hoare's selection, on lists that are not empty.
-fn at_rank(mut lists: Vec<&[f64]>, mut rank: usize) -> f64 {
-    loop {
-        let middle = lists[lists.len() / 2];
-        let pivot = middle[middle.len() / 2];
+/// The value at which the running weight passes `left`, by Hoare's selection. No list is empty.
+fn at_weight(mut lists: Vec<(f64, &[f64])>, mut left: f64) -> f64 {
+    let mut pivot = f64::NAN;
+    while let Some(&(_, middle)) = lists.get(lists.len() / 2) {
+        pivot = middle[middle.len() / 2];
         let below = |list: &[f64]| list.partition_point(|&value| value < pivot);
         let through = |list: &[f64]| list.partition_point(|&value| value <= pivot);
-        if rank < lists.iter().map(|list| below(list)).sum() {
-            lists.iter_mut().for_each(|list| *list = &list[..below(list)]);
-        } else if let Some(rest) = rank.checked_sub(lists.iter().map(|list| through(list)).sum()) {
-            lists.iter_mut().for_each(|list| *list = &list[through(list)..]);
-            rank = rest;
+        let passed = weighed(&lists, |list| (list.0, through(list.1)));
+        if passed <= left {
+            lists.iter_mut().for_each(|list| list.1 = &list.1[through(list.1)..]);
+            left -= passed;
+        } else if weighed(&lists, |list| (list.0, below(list.1))) > left {
+            lists.iter_mut().for_each(|list| list.1 = &list.1[..below(list.1)]);
         } else {
-            return pivot;
+            break;
         }
-        lists.retain(|list| !list.is_empty());
+        lists.retain(|list| !list.1.is_empty());
     }
-}
-
-/// Among equally common levels the nearest wins, and then the first.
-fn mode<'a>(ties: &[Tie], values_of: impl Fn(u32) -> &'a [f64]) -> Result<f64> {
-    let votes = |tie: &Tie| {
-        let distance = tie.distance;
-        runs(values_of(tie.row)).map(move |(level, count)| (level, distance, count))
-    };
-    let mut votes = memory::collect(ties.iter().flat_map(votes))?;
-    votes.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-    let levels = votes.chunk_by(|a, b| a.0 == b.0);
-    let totals =
-        levels.map(|own| (own.iter().map(|vote| vote.2).sum::<usize>(), own[0].1, own[0].0));
-    let best = totals.min_by(|a, b| b.0.cmp(&a.0).then(a.1.total_cmp(&b.1)));
-    Ok(best.map_or(f64::NAN, |(_, _, level)| level))
+    pivot
 }

@@ -37,12 +37,12 @@ impl DedupIndex {
     }
 
     /// A line of `width` numbers for each query, which `summarize_one` writes from its `k` nearest rows
-    /// and their ties. Queries that are alike are asked once. A tier beyond `whole_up_to` of the
-    /// query may come in part.
+    /// and their ties within `margin`. Queries that are alike are asked once. A tier beyond
+    /// `whole_up_to` of the query may come in part.
     pub fn summarize(
         &self,
         (queries, width): (Table, usize),
-        k: usize,
+        (k, margin): (usize, f64),
         whole_up_to: impl Fn(Query) -> f64 + Sync,
         summarize_one: impl Fn(Query, Vec<Tie>, &mut [f64]) -> Result<()> + Sync,
         runtime: &Runtime,
@@ -55,7 +55,7 @@ impl DedupIndex {
         let found = lines(
             &index,
             (asking.table(), width),
-            |row| self.tied(k).whole_up_to(whole_up_to(query(row))),
+            |row| self.tied(k).with_margin(margin).whole_up_to(whole_up_to(query(row))),
             |row, tied, line| summarize_one(query(row), tied.found()?, line),
             runtime,
         )?;

@@ -4,12 +4,12 @@
 //! the column, it gives up, and the column gets a search of its own among its distinct donors.
 
 use super::Index;
-use super::consensus::consensus;
-use super::ties::{Tied, lines};
+use super::consensus::{Ballot, consensus};
+use super::ties::{Tie, Tied, lines};
 use crate::error::require;
 use crate::table::Distinct;
 use crate::tree::{Collector, Hit};
-use crate::{Metric, Result, Runtime, Table, memory};
+use crate::{Kind, Metric, Result, Runtime, Table, memory};
 
 /// Stands for a cell that the shared search left open.
 const UNSETTLED: f64 = f64::INFINITY;
@@ -105,7 +105,7 @@ impl<'a> Donors<'a> {
             line.fill(if has_clues { UNSETTLED } else { f64::NAN });
             for (column, tied) in found.gaps {
                 let cell = |donor: u32| &known.column(column)[donor as usize..][..1];
-                line[column] = consensus(&tied.found()?, cell, metric.columns()[column].kind)?;
+                line[column] = typical(&tied.found()?, cell, metric.columns()[column].kind)?;
             }
             Ok(())
         };
@@ -166,7 +166,7 @@ impl<'a> Donors<'a> {
         };
         let finish = |_, tied: Tied<_>, line: &mut [f64]| {
             let kind = metric.columns()[column].kind;
-            line[0] = consensus(&tied.found()?, |group| values.of(group), kind)?;
+            line[0] = typical(&tied.found()?, |group| values.of(group), kind)?;
             Ok(())
         };
         let found = lines(
@@ -178,6 +178,11 @@ impl<'a> Donors<'a> {
         )?;
         memory::collect(asking.groups.iter().map(|&group| found[(group as usize, 0)]))
     }
+}
+
+fn typical<'a>(ties: &[Tie], values_of: impl Fn(u32) -> &'a [f64], kind: Kind) -> Result<f64> {
+    let ballots = ties.iter().map(|tie| Ballot::uniform(tie, values_of(tie.row)));
+    consensus(&memory::collect(ballots)?, kind, 0.0)
 }
 
 /// Whether both rows have a cell in some column that counts.

@@ -45,7 +45,8 @@ impl Inliers {
             Ok(())
         };
         let own = |query: Query| self.own_distance(query);
-        let means = self.0.summarize((queries, 1), k.saturating_add(1), own, mean, runtime)?;
+        let means =
+            self.0.summarize((queries, 1), (k.saturating_add(1), 0.0), own, mean, runtime)?;
         Ok(means.into_raw_vec_and_offset().0)
     }
 
@@ -72,7 +73,7 @@ impl Inliers {
             Ok(())
         };
         let shape = (queries, queries.columns());
-        self.0.summarize(shape, k.saturating_add(1), |_| f64::MAX, parts, runtime)
+        self.0.summarize(shape, (k.saturating_add(1), 0.0), |_| f64::MAX, parts, runtime)
     }
 
     /// 0 for a row that has nothing to compare.

@@ -27,14 +27,19 @@ pub(crate) fn rows_in(ties: &[Tie]) -> usize {
     ties.iter().map(|tie| tie.size as usize).sum()
 }
 
+/// Up to this many ties are kept in order; more are piled up and cut back now and then.
+const KEPT_IN_ORDER: usize = 48;
+
 /// Collects the fewest distances that hold `k` rows. `size_of` a row is 0 if it is not wanted.
 pub(crate) struct Tied<Size> {
     ties: Vec<Tie>,
     k: usize,
     size_of: Size,
-    /// The rows in all of `ties`, and in their last tier.
-    rows: (usize, usize),
+    /// The rows that were kept so far, and the number of ties at which they are next cut back.
+    rows: usize,
+    due: usize,
     limit: Hit,
+    margin: f64,
     whole_up_to: f64,
     failure: Option<Error>,
 }
@@ -42,14 +47,21 @@ pub(crate) struct Tied<Size> {
 impl<Size: Fn(u32) -> u32> Tied<Size> {
     pub fn new(k: usize, size_of: Size) -> Self {
         Self {
-            ties: Vec::with_capacity(k.min(30) + 2),
+            ties: Vec::with_capacity(k.min(KEPT_IN_ORDER) + 2),
             k,
             size_of,
-            rows: (0, 0),
+            rows: 0,
+            due: 0,
             limit: Hit::limit(f64::MAX),
+            margin: 0.0,
             whole_up_to: f64::MAX,
             failure: None,
         }
+    }
+
+    /// Rows that are further than the k-th by no more than `margin` tie with it.
+    pub fn with_margin(self, margin: f64) -> Self {
+        Self { margin, ..self }
     }
 
     /// Beyond `distance`, any of the tied rows will do.
@@ -58,37 +70,46 @@ impl<Size: Fn(u32) -> u32> Tied<Size> {
     }
 
     /// Ascending.
-    pub fn found(self) -> Result<Vec<Tie>> {
+    pub fn found(mut self) -> Result<Vec<Tie>> {
+        self.cut_back(true);
         self.failure.map_or(Ok(self.ties), Err)
     }
 
     fn keep(&mut self, tie: Tie) -> Result<()> {
         memory::reserve(&mut self.ties, 1)?;
-        let (size, (rows, last)) = (tie.size as usize, &mut self.rows);
-        let edge = self.ties.last().map_or(-1.0, |last| last.distance);
-        *rows += size;
-        if tie.distance >= edge {
-            *last = if tie.distance > edge { size } else { *last + size };
-            self.ties.push(tie);
-        } else {
-            let place = self.ties.partition_point(|other| other.distance <= tie.distance);
-            self.ties.insert(place, tie);
+        self.rows += tie.size as usize;
+        let mut place = self.ties.len();
+        if place < KEPT_IN_ORDER {
+            let further = self.ties.iter().rev().take_while(|other| other.distance > tie.distance);
+            place -= further.count();
         }
-        let last_tier = |ties: &[Tie]| {
-            let edge = ties[ties.len() - 1].distance;
-            ties.len() - ties.iter().rev().take_while(|tie| tie.distance == edge).count()
-        };
-        while *rows - *last >= self.k {
-            self.ties.truncate(last_tier(&self.ties));
-            *rows -= *last;
-            *last = rows_in(&self.ties[last_tier(&self.ties)..]);
-        }
-        if *rows >= self.k {
-            let distance = self.ties[self.ties.len() - 1].distance;
-            let whole = distance <= self.whole_up_to;
-            self.limit = if whole { Hit::limit(distance) } else { Hit { distance, row: 0 } };
+        self.ties.insert(place, tie);
+        if self.rows >= self.k && self.ties.len() >= self.due {
+            self.cut_back(false);
         }
         Ok(())
+    }
+
+    fn cut_back(&mut self, sorts: bool) {
+        let key = |tie: &Tie| tie.distance.to_bits();
+        let last = if self.ties.len() > self.k.max(KEPT_IN_ORDER) && !sorts {
+            // Each tie stands for a row at least, so the k-th row is no further than this.
+            Some(self.ties.select_nth_unstable_by_key(self.k - 1, key).1.distance)
+        } else {
+            self.ties.sort_unstable_by_key(key);
+            let mut rows = 0;
+            let reaches_k = |tie: &&Tie| {
+                rows += tie.size as usize;
+                rows >= self.k
+            };
+            self.ties.iter().find(reaches_k).map(|tie| tie.distance)
+        };
+        let Some(last) = last else { return };
+        let distance = last + self.margin;
+        self.ties.retain(|tie| tie.distance <= distance);
+        self.due = self.ties.len() + self.ties.len().saturating_sub(KEPT_IN_ORDER) / 2;
+        let whole = distance <= self.whole_up_to;
+        self.limit = if whole { Hit::limit(distance) } else { Hit { distance, row: 0 } };
     }
 }
 

@@ -2,12 +2,13 @@
 
 use ndarray::Array2;
 
-use super::consensus::runs;
-use super::dedup::DedupIndex;
-use super::ties::{Tie, rows_in, tiers};
+use super::consensus::{Ballot, count, mode};
+use super::dedup::{DedupIndex, Query};
+use super::ties::{Tie, tiers};
 use crate::error::require;
+use crate::metric::TIE_MARGIN;
 use crate::table::Grouped;
-use crate::{Metric, Result, Runtime, Table, memory};
+use crate::{Error, Metric, Result, Runtime, Table, memory};
 
 /// What each row says, in one column per output.
 #[derive(Clone, Copy, Debug)]
@@ -53,6 +54,8 @@ enum Ballots {
 pub struct Voters {
     dedup: DedupIndex,
     ballots: Ballots,
+    /// Distances that differ by no more tie.
+    margin: f64,
 }
 
 impl Voters {
@@ -87,7 +90,7 @@ impl Voters {
                 Ballots::Sums(lists.map(|lists| sums(lists?)).collect::<Result<_>>()?)
             }
         };
-        Ok(Self { dedup, ballots })
+        Ok(Self { dedup, ballots, margin: TIE_MARGIN })
     }
 
     /// Per query, each class's share of the vote or each output's mean, among the `k` nearest rows
@@ -103,58 +106,99 @@ impl Voters {
             Ballots::Classes(_, count) => *count,
             Ballots::Sums(outputs) => outputs.len(),
         };
-        let what = format!("{width} values for each of {} rows", queries.rows());
-        memory::ensure(
-            8.0 * width as f64 * queries.rows() as f64,
-            &what,
-            "ask for fewer at a time",
-        )?;
-        let count = |ties: Vec<Tie>, line: &mut [f64]| {
-            let (mut total, mut amounts) = (0.0, Vec::new());
-            for tier in tiers(&ties) {
-                // Relative to the nearest, so that no tiny distance overflows.
-                let weight = match vote {
-                    Vote::Distance if tier[0].distance > ties[0].distance => {
-                        ties[0].distance / tier[0].distance
+        self.each((queries, width), k, runtime, &|ties, line| {
+            let weights = memory::collect(ties.iter().map(|tie| vote.weight(tie, &ties[0])))?;
+            match &self.ballots {
+                Ballots::Classes(outputs, _) => {
+                    for lists in outputs {
+                        for own in count(&ballots(ties, &weights, lists)?)? {
+                            line[own.level as usize] = own.weight;
+                        }
                     }
-                    Vote::Distance | Vote::Uniform => 1.0,
-                };
-                total += weight * rows_in(tier) as f64;
-                self.ballots.cast(tier, &mut amounts)?;
-                for own in amounts.chunk_by(|a, b| a.0 == b.0) {
-                    line[own[0].0] += weight * own.iter().map(|(_, amount)| amount).sum::<f64>();
+                }
+                Ballots::Sums(outputs) => {
+                    for (sum, sums) in line.iter_mut().zip(outputs) {
+                        *sum = weighted_sum(ties, &weights, |tie| sums[tie.row as usize])?;
+                    }
                 }
             }
+            let total = weighted_sum(ties, &weights, |tie| tie.size.into())?;
             line.iter_mut().for_each(|sum| *sum /= total);
             Ok(())
+        })
+    }
+
+    /// Per query and output, the class with the most votes. Of several, that of the nearest row
+    /// wins, and then the first. NaN for a query that has no neighbour.
+    pub fn elect(
+        &self,
+        queries: Table,
+        k: usize,
+        vote: Vote,
+        runtime: &Runtime,
+    ) -> Result<Array2<f64>> {
+        let Ballots::Classes(outputs, _) = &self.ballots else {
+            return Err(Error::Invalid("only classes can be elected".into()));
         };
-        self.dedup.summarize(
-            (queries, width),
-            k,
-            |_| f64::MAX,
-            |_, ties, line| count(ties, line),
-            runtime,
-        )
+        self.each((queries, outputs.len()), k, runtime, &|ties, line| {
+            let weights = memory::collect(ties.iter().map(|tie| vote.weight(tie, &ties[0])))?;
+            for (winner, lists) in line.iter_mut().zip(outputs) {
+                let mut counts = count(&ballots(ties, &weights, lists)?)?;
+                if self.margin == 0.0 {
+                    counts.iter_mut().for_each(|count| count.nearest = 0.0);
+                }
+                *winner = mode(&counts, self.margin);
+            }
+            Ok(())
+        })
+    }
+
+    /// Only rows at the very same distance then tie, and a tied vote goes to the first class.
+    pub fn with_exact_ties(self) -> Self {
+        Self { margin: 0.0, ..self }
+    }
+
+    /// A line of `width` numbers for each query, which `write` makes of its neighbours.
+    fn each(
+        &self,
+        (queries, width): (Table, usize),
+        k: usize,
+        runtime: &Runtime,
+        write: &Writer,
+    ) -> Result<Array2<f64>> {
+        let what = format!("{width} values for each of {} rows", queries.rows());
+        memory::ensure(8.0 * (width * queries.rows()) as f64, &what, "ask for fewer at a time")?;
+        let write = |_: Query, ties: Vec<Tie>, line: &mut [f64]| write(&ties, line);
+        self.dedup.summarize((queries, width), (k, self.margin), |_| f64::MAX, write, runtime)
     }
 }
 
-impl Ballots {
-    /// Sets `amounts` to the tier's (place in the line, amount), in an order of their own.
-    fn cast(&self, tier: &[Tie], amounts: &mut Vec<(usize, f64)>) -> Result<()> {
-        amounts.clear();
-        let mut add =
-            |place, amount| memory::reserve(amounts, 1).map(|()| amounts.push((place, amount)));
-        for tie in tier {
-            match self {
-                Ballots::Classes(outputs, _) => {
-                    (outputs.iter().flat_map(|lists| runs(lists.of(tie.row))))
-                        .try_for_each(|(class, count)| add(class as usize, count as f64))?
-                }
-                Ballots::Sums(outputs) => (outputs.iter().enumerate())
-                    .try_for_each(|(output, sums)| add(output, sums[tie.row as usize]))?,
-            }
+type Writer<'a> = dyn Fn(&[Tie], &mut [f64]) -> Result<()> + Sync + 'a;
+
+impl Vote {
+    /// Relative to the `nearest`, so that nothing overflows.
+    fn weight(self, tie: &Tie, nearest: &Tie) -> f64 {
+        match self {
+            Vote::Distance if tie.distance > nearest.distance => nearest.distance / tie.distance,
+            Vote::Distance | Vote::Uniform => 1.0,
         }
-        amounts.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        Ok(())
     }
+}
+
+fn ballots<'a>(ties: &[Tie], weights: &[f64], lists: &'a Grouped<f64>) -> Result<Vec<Ballot<'a>>> {
+    let ballot =
+        |(tie, &weight): (&Tie, _)| Ballot { weight, ..Ballot::uniform(tie, lists.of(tie.row)) };
+    memory::collect(ties.iter().zip(weights).map(ballot))
+}
+
+/// A tier's amounts are added in sorted order, so that no bit follows the order of the rows.
+fn weighted_sum(ties: &[Tie], weights: &[f64], amount: impl Fn(&Tie) -> f64) -> Result<f64> {
+    let (mut amounts, mut start, mut sum) = (memory::collect(ties.iter().map(amount))?, 0, 0.0);
+    for tier in tiers(ties) {
+        let own = &mut amounts[start..start + tier.len()];
+        own.sort_unstable_by(f64::total_cmp);
+        sum += weights[start] * own.iter().sum::<f64>();
+        start += tier.len();
+    }
+    Ok(sum)
 }

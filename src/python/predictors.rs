@@ -38,15 +38,16 @@ impl Voters {
         eligible: Marks,
         targets: Cells,
         classes: Option<usize>,
+        exact_ties: bool,
         job: &Job,
     ) -> PyResult<Self> {
         let (rows, eligible, values) = (table(&cells)?, slice(&eligible)?, table(&targets)?);
         let targets =
             classes.map_or(Targets::Numbers(values), |count| Targets::Classes(values, count));
-        job.run(cells.py(), |runtime| {
+        let voters = job.run(cells.py(), |runtime| {
             neighbors::Voters::new(&metric.0, rows, eligible, targets, runtime)
-        })
-        .map(Self)
+        })?;
+        Ok(Self(if exact_ties { voters.with_exact_ties() } else { voters }))
     }
 
     fn poll<'py>(
@@ -54,11 +55,13 @@ impl Voters {
         rows: Cells<'py>,
         k: usize,
         by_distance: bool,
+        elects: bool,
         job: &Job,
     ) -> PyResult<Bound<'py, PyArray2<f64>>> {
         let (py, rows) = (rows.py(), table(&rows)?);
         let vote = if by_distance { Vote::Distance } else { Vote::Uniform };
-        Ok(job.run(py, |runtime| self.0.poll(rows, k, vote, runtime))?.into_pyarray(py))
+        let ask = if elects { neighbors::Voters::elect } else { neighbors::Voters::poll };
+        Ok(job.run(py, |runtime| ask(&self.0, rows, k, vote, runtime))?.into_pyarray(py))
     }
 }
 

@@ -13,4 +13,6 @@ def migrate(saved: Saved) -> Saved:
     state = dict(saved.state)
     if saved.name == "MixedMetric":
         state["order"] = list(range(len(state["schema"]["columns"])))
+    if saved.name in ("KNeighborsClassifier", "KNeighborsRegressor"):
+        state["exact_ties"] = True
     return replace(saved, state=state)

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._base import saveable
 from .._io.saved import require_sound
-from .._typing import Array, Floats, TableLike
+from .._typing import Array, Floats, Integers, TableLike
 from .._utils import arguments
 from . import targets
 from .predictor import Predictor
@@ -61,11 +61,10 @@ class KNeighborsClassifier(Predictor):
         self._targets = codes.astype(np.float64)
         self._prior = np.bincount(codes.ravel()) / len(y)
 
-    def _shares(self, X: TableLike) -> list[Floats]:
-        shares = self._poll(X)
-        return np.split(
-            shares, np.cumsum([len(classes) for classes in self._classes[:-1]], dtype=int), axis=1
-        )
+    def _starts(self) -> Integers:
+        """Each output's first code."""
+        self._require_fit()
+        return np.cumsum([0, *map(len, self._classes[:-1])])
 
     def predict_proba(self, X: TableLike) -> Floats | list[Floats]:
         """Each class's share of the vote.
@@ -85,11 +84,12 @@ class KNeighborsClassifier(Predictor):
         >>> model.predict_proba({"age": 25})
         array([[0.5, 0.5]])
         """
-        shares = self._shares(X)
+        starts = self._starts()
+        shares = np.split(self._poll(X, self._prior), starts[1:], axis=1)
         return shares[0] if len(shares) == 1 else shares
 
     def predict(self, X: TableLike) -> Array:
-        """The class with the most votes, or the first of those that have.
+        """The class with the most votes, or of several, that of the nearest neighbour.
 
         Parameters
         ----------
@@ -106,7 +106,9 @@ class KNeighborsClassifier(Predictor):
         >>> model.predict({"age": [21, 50]})
         array([0, 1])
         """
-        winners = [shares.argmax(axis=1) for shares in self._shares(X)]
+        starts = self._starts()
+        commonest = starts + np.array([own.argmax() for own in np.split(self._prior, starts[1:])])
+        winners = (self._poll(X, commonest, elects=True).astype(np.int64) - starts).T
         found = [classes[own] for classes, own in zip(self._classes, winners, strict=True)]
         return found[0] if len(found) == 1 else np.column_stack(found)
 

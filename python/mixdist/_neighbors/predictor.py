@@ -24,6 +24,8 @@ class Predictor(SearchingEstimator):
     _prior: Floats
     # Whether y had one dimension.
     _flat: bool
+    # Only equal distances tie, and a tied vote goes to the first class, as in files of format 2.
+    _exact_ties: bool
 
     def __init__(
         self,
@@ -76,19 +78,22 @@ class Predictor(SearchingEstimator):
             frame = as_frame(X)
             frame.require_cells()
             values = targets.given(y, len(frame), type(self).__name__)
-            self._flat = values.ndim == 1
+            self._flat, self._exact_ties = values.ndim == 1, False
             self._learn_targets(values.reshape(len(values), -1))
             self._learn_rows(frame, values)
         return self
 
-    def _poll(self, X: TableLike) -> Floats:
+    def _poll(self, X: TableLike, otherwise: Floats, elects: bool = False) -> Floats:
+        """Shares or means, or the winning classes. A row with no neighbour gets `otherwise`."""
         index, rows, given = self._index, self._encoded(X), self._targets
         assert given is not None
         with self._running("predict") as job:
             known = index.metric.core, index.rows.cells, index.eligible
-            voters = self._search.get(lambda: _core.Voters(*known, given, self._n_classes, job))
-            found: Floats = voters.poll(rows.cells, self._k, self._by_distance(), job)
-        found[np.isnan(found[:, 0])] = found[index.blank(rows)] = self._prior
+            voters = self._search.get(
+                lambda: _core.Voters(*known, given, self._n_classes, self._exact_ties, job)
+            )
+            found: Floats = voters.poll(rows.cells, self._k, self._by_distance(), elects, job)
+        found[np.isnan(found[:, 0])] = found[index.blank(rows)] = otherwise
         return found
 
     def __sklearn_tags__(self) -> Any:
@@ -103,12 +108,13 @@ class Predictor(SearchingEstimator):
 
     def _state(self) -> dict[str, Any]:
         own = {"targets": self._targets, "prior": self._prior, "flat": self._flat}
-        return {**super()._state(), **own}
+        return {**super()._state(), **own, "exact_ties": self._exact_ties}
 
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)
         self._targets, self._prior = state["targets"], state["prior"]
         self._flat = arguments.flag("flat", state["flat"])
+        self._exact_ties = arguments.flag("exact_ties", state["exact_ties"])
         require_sound(self._prior.dtype == np.float64 and self._prior.ndim == 1, "targets")
         if self._kept is not None:
             given = state["targets"]

@@ -65,7 +65,8 @@ class KNeighborsRegressor(Predictor):
         >>> model.predict({"age": [25, 50]})
         array([1.5, 6. ])
         """
-        means = self._poll(X)
+        self._require_fit()
+        means = self._poll(X, self._prior)
         return means[:, 0] if self._flat else means
 
     def score(self, X: TableLike, y: Any, sample_weight: Any = None) -> float:
