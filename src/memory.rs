@@ -29,7 +29,9 @@ fn available() -> f64 {
     });
     // A control group's "free" figure counts the page cache as used, though it would be given back.
     let group = group.map(|limits| (limits.total_memory, limits.rss));
-    least_room([(system.total_memory(), system.used_memory())].into_iter().chain(group))
+    // On macOS, `used_memory` counts pages that would be compressed to make room.
+    let taken = system.total_memory().saturating_sub(system.available_memory());
+    least_room([(system.total_memory(), taken)].into_iter().chain(group))
 }
 
 /// From pairs of a total, which is 0 if unknown, and what is used of it.
