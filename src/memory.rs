@@ -12,7 +12,8 @@ const HEADROOM: f64 = 8e6;
 
 /// Fails with [`Error::TooLarge`] unless `bytes` more can be allocated and filled.
 pub fn ensure(bytes: f64, what: &str, remedy: &str) -> Result<()> {
-    if bytes <= ALWAYS_GRANTED || (bytes <= available() && address_space_holds(bytes)) {
+    let is_free = bytes <= ALWAYS_GRANTED || bytes <= available();
+    if is_free && probe(bytes as usize).is_ok() {
         return Ok(());
     }
     Err(Error::TooLarge { what: what.into(), bytes, remedy: remedy.into() })
@@ -58,6 +59,11 @@ fn settle(granted: bool, len: usize, size: usize) -> Result<()> {
     }
     let (what, remedy) = ("a working buffer".into(), "work on fewer rows at a time".into());
     Err(Error::TooLarge { what, bytes, remedy })
+}
+
+/// Fails unless there is room for `bytes` in buffers that cannot report a failure themselves.
+pub(crate) fn probe(bytes: usize) -> Result<()> {
+    settle((bytes as f64) < SMALL || address_space_holds(bytes as f64 + HEADROOM), bytes, 1)
 }
 
 /// Makes room for `more` values, in growing steps as `Vec::reserve` does.

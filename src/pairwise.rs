@@ -100,7 +100,7 @@ fn fill<T: Real>(
     runtime.for_each(lines.chunks_mut(batch).enumerate(), |(task, lines)| {
         let rows = task * batch..task * batch + lines.len();
         let cells: Vec<f64> = rows.flat_map(|row| metric.cells(queries, row)).collect();
-        let mut tile = Tile::new(metric);
+        let mut tile = Tile::new(metric)?;
         let mut partial = vec![T::default(); tile_rows];
         let unwanted = reference.rows() - lines[0].len();
         for rows in chunks(reference.rows(), tile_rows).skip(unwanted / tile_rows) {

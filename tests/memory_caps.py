@@ -28,6 +28,8 @@ def calls(n_rows):
     levels = X.assign(many=np.arange(n_rows) // 2)
     nominal = MixedMetric(categorical=["many"])
     wide = np.random.default_rng(0).random((n_rows // 100, 100))
+    broad = np.random.default_rng(0).random((600, 1_500))
+    broad[::7, ::50] = np.nan
     return {
         "fit": lambda: MixedMetric("informative").fit(X),
         "fit on text": lambda: MixedMetric("supervised").fit(text, y),
@@ -59,6 +61,14 @@ def calls(n_rows):
         "HDBSCAN": lambda: mixdist.HDBSCAN(20).fit(X).predict(few),
         "silhouette": lambda: mixdist.silhouette_samples(X, y),
         "profiles": lambda: mixdist.profile_clusters(X, y),
+        "wide search": lambda: MixedMetric().fit(broad).kneighbors(broad),
+        "wide imputer": lambda: mixdist.MixedImputer().fit_transform(broad),
+        "wide classifier": lambda: (
+            mixdist.KNeighborsClassifier().fit(broad, y[:600]).predict(broad)
+        ),
+        "wide HDBSCAN": lambda: mixdist.HDBSCAN().fit(broad),
+        "wide Ward": lambda: mixdist.linkage(broad),
+        "wide KMedoids": lambda: mixdist.KMedoids(3, n_init=2).fit(broad),
     }
 
 

@@ -6,7 +6,7 @@ use fearless_simd::{f64x8, prelude::*};
 
 use super::{Aligned, Real};
 use crate::metric::{EDGE, Metric, Rule, Term};
-use crate::table::Table;
+use crate::{Result, Table, memory};
 
 const VECTORS: usize = 4;
 /// The rows whose running sums stay in registers across all columns.
@@ -44,8 +44,14 @@ pub struct Tile<'a> {
 }
 
 impl<'a> Tile<'a> {
-    pub fn new(metric: &'a Metric) -> Self {
-        Self { metric, strips: Vec::new(), plain: true }
+    pub fn new(metric: &'a Metric) -> Result<Self> {
+        Self::with_room(metric, Self::rows(metric))
+    }
+
+    /// One that takes up to `rows` rows with no further allocation.
+    pub fn with_room(metric: &'a Metric, rows: usize) -> Result<Self> {
+        let strips = memory::with_capacity(rows.div_ceil(STRIP) * metric.terms().len())?;
+        Ok(Self { metric, strips, plain: true })
     }
 
     /// The number of rows that a tile should hold.

@@ -261,7 +261,7 @@ impl<C: Collector> Searcher<C> for Traversal<'_> {
 
     fn order(&self, queries: Queries, runtime: &Runtime) -> Result<Vec<u32>> {
         let start_leaves =
-            |cells: &[f64]| self.views(cells).map(|view| start(view, runtime)).collect();
+            |cells: &[f64]| Ok(self.views(cells).map(|view| start(view, runtime)).collect());
         walk::by_start(&self.tree.data, queries, &start_leaves, runtime)
     }
 

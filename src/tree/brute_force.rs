@@ -21,7 +21,7 @@ impl BruteForce<'_> {
         mut searches: Vec<(&[f64], &mut dyn Collector)>,
         runtime: &Runtime,
     ) -> Result<usize> {
-        let mut tile = Tile::new(self.metric);
+        let mut tile = Tile::new(self.metric)?;
         let mut distances = vec![0.0; Tile::rows(self.metric)];
         for rows in chunks(self.reference.rows(), distances.len()) {
             runtime.check()?;

@@ -23,7 +23,7 @@ impl TreeData {
     pub fn new(metric: &Metric, table: Table, rows: Vec<u32>, runtime: &Runtime) -> Result<Self> {
         metric.require_fit(table)?;
         let width = metric.terms().len();
-        let bytes = rows.len() as f64 * (16.0 * width as f64 + 16.0);
+        let bytes = rows.len() as f64 * (20.0 * width as f64 + 16.0);
         memory::ensure(bytes, "the index", "search the table in parts")?;
         let topology = Topology::new(metric.terms(), table, rows, runtime)?;
         let mut cells = memory::zeroed(topology.order.len() * width)?;

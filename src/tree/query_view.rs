@@ -7,11 +7,11 @@ use super::quantized_query::{BoxOps, QuantizedQuery, RowOps};
 use super::searcher::Work;
 use super::topology::Child;
 use super::walk::View;
-use crate::Runtime;
 use crate::kernel::boxes::{any_bounds, plain_bounds};
 use crate::kernel::lanes::{self, Key, LANES, Lanes};
-use crate::kernel::screen::{Plane, RowTest};
+use crate::kernel::screen::{Op, Plane, RowTest};
 use crate::kernel::{Simd, dispatch};
+use crate::{Result, Runtime, memory};
 
 /// The node above the leaf in which a query belongs.
 pub struct StartNode {
@@ -42,10 +42,12 @@ pub fn with_views<T>(
     tree: &GowerTree,
     cells: &[f64],
     runtime: &Runtime,
-    work: impl FnOnce(Vec<QueryView>, &mut BoxOps) -> T,
-) -> T {
+    work: impl FnOnce(Vec<QueryView>, &mut BoxOps) -> Result<T>,
+) -> Result<T> {
     let (quantization, metric) = (&tree.quantization, &tree.data.metric);
     let queries = cells.chunks_exact(tree.data.width());
+    // A cell takes a few operations of each sort, in lists that grow by doubling.
+    memory::probe(cells.len() * 12 * size_of::<Op>())?;
     let mut ops = RowOps::with_room(quantization, queries.len());
     let mut boxes = BoxOps::with_room(quantization, queries.len());
     let mut prepared = Vec::with_capacity(queries.len());

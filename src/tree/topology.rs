@@ -97,6 +97,7 @@ impl Topology {
             let rows: usize = level.iter().map(Range::len).sum();
             let per_task = (ROWS_PER_TASK * level.len() / rows.max(1)).max(1);
             let made = runtime.map(pieces.chunks_mut(per_task), |pieces| {
+                memory::probe(2 * 4 * SAMPLE * terms.len() * size_of::<f64>())?;
                 let mut splitter = Splitter {
                     terms,
                     table,

@@ -119,7 +119,7 @@ impl<'a> TreeSearcher<'a> {
                     let start = dispatch!(runtime.level(), simd => view.start(simd, boxes, work));
                     start.map_or(0, |start| nodes[start.node].children()[start.nearest].number)
                 };
-                views.iter().map(start_leaf).collect()
+                Ok(views.iter().map(start_leaf).collect())
             })
         };
         by_start(&self.tree.data, queries, &start_leaves, runtime)

@@ -192,7 +192,7 @@ pub fn start<S: Simd>(simd: S, view: &impl View) -> Child {
 pub fn by_start(
     data: &TreeData,
     queries: Queries,
-    start_leaves: &(dyn Fn(&[f64]) -> Vec<u32> + Sync),
+    start_leaves: &(dyn Fn(&[f64]) -> Result<Vec<u32>> + Sync),
     runtime: &Runtime,
 ) -> Result<Vec<u32>> {
     let count = queries.table.rows();
@@ -206,7 +206,7 @@ pub fn by_start(
         let mut keys = memory::zeroed::<u64>(count)?;
         runtime.for_each(chunks(count, 256).zip(keys.chunks_mut(256)), |(rows, keys)| {
             let start_leaves =
-                start_leaves(&data.metric.gather(queries.table, &order[rows.clone()])?);
+                start_leaves(&data.metric.gather(queries.table, &order[rows.clone()])?)?;
             for ((key, start), row) in keys.iter_mut().zip(start_leaves).zip(rows) {
                 *key = u64::from(start) << 32 | row as u64;
             }

@@ -228,20 +228,16 @@ class NeighborIndex:
         """
         self._require_all_text()
         offsets, distances, indices = self._within(None, radius, match_on)
-        left = np.repeat(np.arange(len(self)), np.diff(offsets))
+        left = np.repeat(np.arange(len(self), dtype=np.int32), np.diff(offsets))
         once = left < indices
         if self._index.eligible is not None:
             once &= self._index.eligible[left]
-        kept = np.flatnonzero(once)
-        kept = kept[np.argsort(distances[kept], kind="stable")]
+        # Each pair was found twice. Dropping one now keeps within what the search was granted.
+        left, indices, distances = left[once], indices[once], distances[once]
+        order = np.argsort(distances, kind="stable")
         labels = self._index.rows.index.to_flat_index()
-        return pd.DataFrame(
-            {
-                "left": labels.take(left[kept]),
-                "right": labels.take(indices[kept]),
-                "distance": distances[kept],
-            }
-        )
+        pairs = {"left": labels.take(left[order]), "right": labels.take(indices[order])}
+        return pd.DataFrame({**pairs, "distance": distances[order]}, copy=False)
 
     def duplicate_groups(self, radius: float = 0.0, *, match_on: Any = None) -> pd.Series[int]:
         """The groups of indexed rows that close pairs join.

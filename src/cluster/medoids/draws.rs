@@ -66,7 +66,7 @@ pub fn spread_out(rows: Rows, count: usize, random: &mut Random) -> Result<Vec<u
         let medoid = offers.find(|&row| !taken[row as usize]).unwrap_or(drawn);
         medoids.push(medoid);
         taken[medoid as usize] = true;
-        rows.distances(medoid, 0..rows.len(), &mut distances);
+        rows.distances(medoid, 0..rows.len(), &mut distances)?;
         least
             .iter_mut()
             .zip(&distances)

@@ -60,9 +60,7 @@ impl<'a> Chosen<'a> {
     pub fn all(metric: &'a Metric, table: Table) -> Result<Self> {
         let cells = metric.terms().len() * table.rows().next_multiple_of(STRIP);
         memory::ensure(8.0 * cells as f64, "a copy of the medoids", "use fewer clusters")?;
-        // A tile cannot report a failure, so its room is tried first.
-        std::hint::black_box(memory::with_capacity::<f64>(cells)?);
-        let mut tile = Tile::new(metric);
+        let mut tile = Tile::with_room(metric, table.rows())?;
         tile.fill(table, 0..table.rows());
         Ok(Self { metric, tile, count: table.rows() })
     }
@@ -130,9 +128,9 @@ impl Rows<'_> {
     }
 
     /// Writes the distances of `rows` to the row `to`, which is 0 from itself.
-    pub fn distances(&self, to: u32, rows: Range<usize>, out: &mut [f64]) {
+    pub fn distances(&self, to: u32, rows: Range<usize>, out: &mut [f64]) -> Result<()> {
         let query: Vec<f64> = self.metric.cells(self.table, to as usize).collect();
-        let (mut tile, size) = (Tile::new(self.metric), Tile::rows(self.metric));
+        let (mut tile, size) = (Tile::new(self.metric)?, Tile::rows(self.metric));
         dispatch!(self.runtime.level(), simd => {
             for (part, out) in chunks(rows.len(), size).zip(out.chunks_mut(size)) {
                 tile.fill(self.table, rows.start + part.start..rows.start + part.end);
@@ -143,5 +141,6 @@ impl Rows<'_> {
         if rows.contains(&(to as usize)) {
             out[to as usize - rows.start] = 0.0;
         }
+        Ok(())
     }
 }

@@ -159,7 +159,7 @@ impl<'a> Search<'a> {
         let (rows, size, slots) = (self.rows, self.pricing_task(1), self.medoids.len());
         let tasks = chunks(rows.len(), size).zip(self.distances.chunks_mut(size));
         let parts = rows.runtime.map(tasks, |(part, distances)| {
-            rows.distances(candidate, part.clone(), distances);
+            rows.distances(candidate, part.clone(), distances)?;
             let (mut changes, mut shared) = (memory::zeroed::<f64>(1 + slots)?, 0.0);
             let known = self.nearest[part.clone()].iter().zip(&rows.weights[part]);
             for ((nearest, weight), &distance) in known.zip(&*distances) {

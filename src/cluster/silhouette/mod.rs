@@ -185,7 +185,7 @@ impl Job<'_> {
         rows: &Range<usize>,
         accounts: &mut [Account],
     ) -> Result<()> {
-        let (mut tile, size) = (Tile::new(self.metric), Tile::rows(self.metric));
+        let (mut tile, size) = (Tile::new(self.metric)?, Tile::rows(self.metric));
         let scans = self.rare_cells[clusters.clone()].iter().any(|cells| !cells.is_empty());
         for (first, accounts) in rows.clone().step_by(size).zip(accounts.chunks_mut(size)) {
             if scans {

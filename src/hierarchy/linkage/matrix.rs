@@ -90,7 +90,7 @@ fn measure(
     let steps_per_pair =
         (STEPS_PER_POINT * points.len()) as f64 / pairs(points.len()).max(1) as f64;
     runtime.for_each(tasks.into_iter().rev(), |(lines, sources)| {
-        let mut pair_totals = PairTotals::new(points);
+        let mut pair_totals = PairTotals::new(points)?;
         for targets in chunks(sources.end - 1, TARGETS_PER_CALL) {
             let totals =
                 pair_totals.totals((&sets, sources.clone()), (&sets, targets.clone()), runtime)?;

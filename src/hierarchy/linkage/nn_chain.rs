@@ -34,7 +34,7 @@ pub fn merge_down_to(
         states: memory::filled(State::Free, points.len())?,
         chain: Vec::new(),
         chained: memory::filled(false, points.len())?,
-        pair_totals: PairTotals::new(points),
+        pair_totals: PairTotals::new(points)?,
         merger: ListMerger::new(points.len())?,
     };
     drop(index);

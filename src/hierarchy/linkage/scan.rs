@@ -59,7 +59,7 @@ pub fn new_lists(
     let lists = runtime.map(sources.calls(points.metric)?, |call| {
         let mut lists: Vec<_> =
             due[call.clone()].iter().map(|&owner| NearestClusters::new(owner, clusters)).collect();
-        let mut pair_totals = PairTotals::new(points);
+        let mut pair_totals = PairTotals::new(points)?;
         let mut distances = [0.0; TARGETS_PER_CALL];
         for span in chunks(all.len(), TARGETS_PER_CALL) {
             let numbers = &all[span.clone()];

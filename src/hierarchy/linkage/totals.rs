@@ -107,14 +107,14 @@ pub struct PairTotals<'a> {
 }
 
 impl<'a> PairTotals<'a> {
-    pub fn new(points: &'a Points) -> Self {
-        Self {
+    pub fn new(points: &'a Points) -> Result<Self> {
+        Ok(Self {
             points,
-            tile: Tile::new(points.metric),
+            tile: Tile::with_room(points.metric, lanes(points.metric))?,
             distances: vec![0.0; lanes(points.metric)],
             by_lane: vec![[0.0; LANES.end]; BLOCK],
             totals: Vec::new(),
-        }
+        })
     }
 
     /// Whether a cluster of so many points would be dear to measure from scratch.
