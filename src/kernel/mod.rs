@@ -9,6 +9,7 @@ pub(crate) mod centres;
 pub(crate) mod halves;
 pub(crate) mod lanes;
 pub(crate) mod screen;
+pub(crate) mod softmax;
 pub(crate) mod strips;
 pub(crate) mod sums;
 

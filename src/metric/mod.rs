@@ -59,6 +59,8 @@ pub struct Metric {
     /// How many terms, at the front, follow [`Rule::Difference`].
     differences: usize,
     total_weight: f64,
+    missing: Missing,
+    is_by_share: bool,
 }
 
 impl Metric {
@@ -85,6 +87,8 @@ impl Metric {
             total_weight: terms.iter().fold(0.0, |sum, term| sum + term.weight),
             columns,
             terms,
+            missing,
+            is_by_share: false,
         })
     }
 
@@ -121,7 +125,7 @@ impl Metric {
             term.weight = part.map_or(term.weight, share) * margin;
             term.gap_weight = if term.gap_weight > 0.0 { term.weight } else { 0.0 };
         }
-        self
+        Self { is_by_share: true, ..self }
     }
 
     /// Charges a gap in the query alike against every known cell, so that a search for donors
@@ -199,6 +203,22 @@ impl Metric {
         }
         parts /= &weights.mapv_into(|weights| self.denominator(weights));
         Ok(parts)
+    }
+
+    /// The same rules on other columns.
+    pub(crate) fn with_columns(&self, columns: Vec<Column>) -> Result<Self> {
+        let metric = Self::new(columns, self.missing)?;
+        Ok(if self.is_by_share { metric.by_share() } else { metric })
+    }
+
+    pub(crate) fn missing(&self) -> Missing {
+        self.missing
+    }
+
+    /// The mean distance of two fitted rows.
+    pub(crate) fn expected_distance(&self) -> f64 {
+        let columns = self.terms.iter().map(|term| self.columns[term.column]);
+        columns.map(|column| column.weight * column.expected).sum::<f64>() / self.total_weight
     }
 
     /// Groups those of `rows` that it cannot tell apart. Of the column `unread`, only whether a

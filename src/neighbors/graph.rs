@@ -46,7 +46,8 @@ impl OwnNeighbors<'_> {
         }
         let tasks = chunks(rows, ROWS_PER_TASK).zip(added);
         let parts = runtime.map(tasks, |(rows, added)| self.extended(rows, added))?;
-        let mut graph = with_room(rows + 1, parts.iter().map(|part| part.indices.len()).sum())?;
+        let mut graph =
+            Ragged::with_room(rows + 1, parts.iter().map(|part| part.indices.len()).sum())?;
         graph.offsets.push(0);
         for part in parts {
             graph.offsets.extend(part.offsets.iter().map(|end| end + graph.indices.len() as i64));
@@ -87,7 +88,7 @@ impl OwnNeighbors<'_> {
         // Reverses come in the order of their targets, which this keeps.
         added.sort_unstable_by_key(|&(row, (_, target))| (row, target));
         let listed = (self.offsets[rows.end] - self.offsets[rows.start]) as usize;
-        let mut part = with_room(rows.len(), rows.len() + listed + added.len())?;
+        let mut part = Ragged::with_room(rows.len(), rows.len() + listed + added.len())?;
         let mut added = added.into_iter().peekable();
         let mut list = Vec::new();
         for row in rows {
@@ -106,12 +107,4 @@ impl OwnNeighbors<'_> {
         }
         Ok(part)
     }
-}
-
-fn with_room(offsets: usize, edges: usize) -> Result<Ragged> {
-    Ok(Ragged {
-        offsets: memory::with_capacity(offsets)?,
-        distances: memory::with_capacity(edges)?,
-        indices: memory::with_capacity(edges)?,
-    })
 }

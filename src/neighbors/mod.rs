@@ -9,9 +9,11 @@ pub(crate) mod dedup;
 mod graph;
 mod impute;
 mod index;
+mod learning;
 mod merge;
 mod outliers;
 mod radius;
+mod soft_impute;
 pub(crate) mod ties;
 mod votes;
 
@@ -21,9 +23,11 @@ pub use graph::OwnNeighbors;
 pub use impute::Donors;
 pub(crate) use index::Detached;
 pub use index::Index;
+pub use learning::{Goal, learn_weights};
 pub use merge::{NearestView, merge_nearest};
 pub use outliers::Inliers;
 pub use radius::Ragged;
+pub use soft_impute::SoftDonors;
 pub use votes::{Targets, Vote, Voters};
 
 pub use crate::tree::{Queries, Stage, Work};

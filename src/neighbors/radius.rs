@@ -25,6 +25,16 @@ pub struct Ragged {
     pub indices: Vec<i64>,
 }
 
+impl Ragged {
+    pub(super) fn with_room(offsets: usize, edges: usize) -> Result<Self> {
+        Ok(Self {
+            offsets: memory::with_capacity(offsets)?,
+            distances: memory::with_capacity(edges)?,
+            indices: memory::with_capacity(edges)?,
+        })
+    }
+}
+
 /// All rows within a radius of each query.
 pub struct Radius(f64);
 

@@ -132,43 +132,75 @@ pub fn relevance(
 ) -> Result<Vec<f64>> {
     table.require_columns(kinds.len())?;
     require!(target.len() == table.rows(), "{} targets for {} rows", target.len(), table.rows());
-    let across = fine_bins(target, target_kind)?;
+    let across = Bins::of(target, target_kind)?;
     runtime.map(kinds.iter().enumerate(), |(column, &kind)| {
-        let down = fine_bins(table.column(column), kind)?;
-        let mut pairs = memory::collect(down.iter().zip(&across).filter_map(|(a, b)| a.zip(*b)))?;
-        pairs.sort_unstable_by_key(|&(a, b)| u64::from(a) << 32 | u64::from(b));
-        let margin = |bin: fn(&(u32, u32)) -> u32| {
-            let bins = pairs.iter().map(bin).max().map_or(0, |last| last as usize + 1);
-            let mut totals = memory::zeroed::<f64>(bins)?;
-            pairs.iter().for_each(|pair| totals[bin(pair) as usize] += 1.0);
-            Ok((totals.iter().filter(|&&total| total > 0.0).count() as f64 - 1.0, totals))
-        };
-        let ((r, down), (c, across)) = (margin(|pair| pair.0)?, margin(|pair| pair.1)?);
-        let terms = pairs.chunk_by(PartialEq::eq).map(|run| {
-            (run.len() as f64).powi(2) / (down[run[0].0 as usize] * across[run[0].1 as usize])
-        });
-        Ok(corrected_square(terms.sum::<f64>() - 1.0, r, c, pairs.len() as f64).sqrt())
+        Bins::of(table.column(column), kind)?.cramers_v(&across)
     })
 }
 
-/// A bin for each level, however rare, and for each of a few numbers; else quantile bins.
-fn fine_bins(cells: &[f64], kind: Kind) -> Result<Vec<Option<u32>>> {
-    let distribution = Distribution::of(cells, kind)?;
-    let (count, mut quantiles) = (quantile_bins(&distribution), Vec::new());
-    let ends = match kind.is_ordered() && distribution.values().len() > count as usize {
-        true => {
-            quantiles.extend(
-                (1..count).map(|i| distribution.lower_quantile(f64::from(i) / f64::from(count))),
-            );
-            // Else a greatest value that fills most rows would take all others into its bin.
-            let highest = distribution.lower_quantile(1.0).next_down();
-            quantiles.iter_mut().for_each(|end| *end = end.min(highest));
-            &quantiles
+/// A column with a bin for each level, however rare, and for each of a few numbers; else with
+/// quantile bins.
+#[derive(Debug)]
+pub(crate) struct Bins {
+    /// By row. A gap has the bin `count`.
+    bins: Vec<u32>,
+    count: usize,
+}
+
+impl Bins {
+    pub fn of(cells: &[f64], kind: Kind) -> Result<Self> {
+        let distribution = Distribution::of(cells, kind)?;
+        let (count, mut quantiles) = (quantile_bins(&distribution), Vec::new());
+        let ends = match kind.is_ordered() && distribution.values().len() > count as usize {
+            true => {
+                let shares = (1..count).map(|i| f64::from(i) / f64::from(count));
+                // Else a greatest value that fills most rows would take all others into its bin.
+                let highest = distribution.lower_quantile(1.0).next_down();
+                quantiles
+                    .extend(shares.map(|share| distribution.lower_quantile(share).min(highest)));
+                &quantiles
+            }
+            false => distribution.values(),
+        };
+        let count = ends.len() + 1;
+        let bin =
+            |cell: &f64| if cell.is_nan() { count } else { ends.partition_point(|end| end < cell) };
+        Ok(Self { bins: memory::collect(cells.iter().map(|cell| bin(cell) as u32))?, count })
+    }
+
+    /// Over the rows that have both. It is rounded, so that the order of the levels leaves no trace.
+    pub fn cramers_v(&self, other: &Self) -> Result<f64> {
+        let width = other.count + 1;
+        let places = self.bins.iter().zip(&other.bins);
+        let places = places.map(|(&a, &b)| a as usize * width + b as usize);
+        let mut cells = if (self.count + 1) * width <= self.bins.len() + 256 {
+            let mut counts = memory::zeroed::<u32>((self.count + 1) * width)?;
+            places.for_each(|place| counts[place] += 1);
+            memory::collect((0..).zip(counts).map(|(place, count)| (place, f64::from(count))))?
+        } else {
+            let mut places = memory::collect(places)?;
+            places.sort_unstable();
+            memory::collect(places.chunk_by(PartialEq::eq).map(|run| (run[0], run.len() as f64)))?
+        };
+        cells.retain(|&(at, count)| {
+            count > 0.0 && at / width < self.count && at % width < other.count
+        });
+        let (mut down, mut across) =
+            (memory::zeroed::<f64>(self.count)?, memory::zeroed::<f64>(width)?);
+        for &(place, count) in &cells {
+            down[place / width] += count;
+            across[place % width] += count;
         }
-        false => distribution.values(),
-    };
-    let bin = |cell: &f64| (!cell.is_nan()).then(|| ends.partition_point(|end| end < cell) as u32);
-    memory::collect(cells.iter().map(bin))
+        let freedom =
+            |totals: &[f64]| totals.iter().filter(|&&total| total > 0.0).count() as f64 - 1.0;
+        let terms = cells
+            .iter()
+            .map(|&(at, count)| count * count / (down[at / width] * across[at % width]));
+        let phi_squared = terms.sum::<f64>() - 1.0;
+        let square =
+            corrected_square(phi_squared, freedom(&down), freedom(&across), down.iter().sum());
+        Ok((square.sqrt() * 1e6).round() / 1e6)
+    }
 }
 
 fn quantile_bins(distribution: &Distribution) -> u32 {

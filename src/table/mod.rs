@@ -11,6 +11,7 @@ mod weights;
 
 use ndarray::{Array2, ArrayView2};
 
+pub(crate) use association::Bins;
 pub use association::{association, relevance};
 pub(crate) use distinct::{Distinct, Grouped, hashed};
 pub(crate) use distribution::{Distribution, sort_key};
@@ -107,8 +108,13 @@ impl<'a> Table<'a> {
 
     /// The cells of `rows`, in the shape (columns, rows).
     pub(crate) fn take(&self, rows: &[u32]) -> Result<Array2<f64>> {
-        let mut cells = memory::zeros((self.columns, rows.len()))?;
-        for (column, mut cells) in cells.outer_iter_mut().enumerate() {
+        self.pick(&memory::collect(0..self.columns)?, rows)
+    }
+
+    /// The same of some `columns`.
+    pub(crate) fn pick(&self, columns: &[usize], rows: &[u32]) -> Result<Array2<f64>> {
+        let mut cells = memory::zeros((columns.len(), rows.len()))?;
+        for (&column, mut cells) in columns.iter().zip(cells.outer_iter_mut()) {
             let source = self.column(column);
             cells.iter_mut().zip(rows).for_each(|(cell, &row)| *cell = source[row as usize]);
         }

@@ -35,6 +35,12 @@ impl<'a> Queries<'a> {
     }
 }
 
+impl<'a> From<Table<'a>> for Queries<'a> {
+    fn from(table: Table<'a>) -> Self {
+        Self::new(table)
+    }
+}
+
 /// Counters that show how much a search pruned, without a clock.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Work {

@@ -4,6 +4,7 @@ mod clustering;
 mod distances;
 mod embedding;
 mod hierarchy;
+mod learning;
 mod medoids;
 mod neighbors;
 mod support;
