@@ -47,17 +47,19 @@ def test_each_cell_comes_from_the_nearest_rows_that_have_it(gappy, shape, missin
         gappy = gappy.assign(num_0=gappy["num_0"] + gappy.index / 64).dropna(thresh=2)
     gappy["num_0"] = gappy["num_0"].mask((shape == "scarce") & (gappy.index % 9 > 0))
     known, new = gappy[:-100], gappy[-100:]
-    imputer = MixedImputer(4, MixedMetric(missing=missing, min_filled=0)).fit(known)
+    imputer = MixedImputer(4, MixedMetric(missing=missing, min_filled=0), weights="uniform")
+    imputer.fit(known)
     expected = naive_fills(imputer, known, new, 4)
     pd.testing.assert_frame_equal(imputer.transform(new), expected)
     # A large batch takes the other route for scarce and crowded columns.
     pd.testing.assert_frame_equal(imputer.transform(gappy)[-100:], expected)
 
 
+@pytest.mark.parametrize("weights", ["soft", "uniform"])
 @given(st.integers(0, 2**32), st.sampled_from([20, 400, 3000]), st.integers(1, 8))
 @settings(max_examples=15)
 @pytest.mark.filterwarnings("ignore::mixdist.TableWarning")
-def test_shuffling_the_fitted_rows_changes_no_value(seed, rows, k):
+def test_shuffling_the_fitted_rows_changes_no_value(weights, seed, rows, k):
     random = np.random.default_rng(seed)
     table = pd.DataFrame(
         {
@@ -67,9 +69,11 @@ def test_shuffling_the_fitted_rows_changes_no_value(seed, rows, k):
             "amount": random.normal(size=rows),
         }
     ).mask(random.random((rows, 4)) < [0.05, 0.1, 0.3, 0.5])
-    filled = MixedImputer(k).fit_transform(table)
+    filled = MixedImputer(k, weights=weights).fit_transform(table)
     assert filled.notna().all(axis=None)
-    shuffled = MixedImputer(k).fit_transform(table.sample(frac=1, random_state=seed % 2**31))
+    shuffled = MixedImputer(k, weights=weights).fit_transform(
+        table.sample(frac=1, random_state=seed % 2**31)
+    )
     pd.testing.assert_frame_equal(shuffled.sort_index(), filled, check_exact=True)
 
 
@@ -86,7 +90,31 @@ def test_a_row_without_a_donor_gets_the_median():
 
 def test_a_donor_has_a_column_in_common():
     known = {"a": [0.5, 1.5, 2.5, 3.5, *[np.nan] * 3], "b": [10.0, 20, 30, 40, 900, 901, 902]}
-    assert MixedImputer().fit(known).transform({"a": 4.0, "b": None}).loc[0, "b"] == 25
+    for weights, expected in [("uniform", 25), ("soft", 40)]:
+        imputer = MixedImputer(weights=weights).fit(known)
+        assert imputer.transform({"a": 4.0, "b": None}).loc[0, "b"] == expected
+
+
+def test_each_column_is_filled_by_the_columns_that_go_with_it():
+    random = np.random.default_rng(0)
+    truth = pd.DataFrame(random.normal(size=(1000, 20))).add_prefix("x")
+    truth = truth.assign(twin=truth["x0"], side=np.where(truth["x1"] > 0, "up", "down"))
+    gappy = truth.assign(**{name: truth[name][100:] for name in ("twin", "side")})
+    soft, uniform = (
+        MixedImputer(weights=weights).fit_transform(gappy)[:100] for weights in ("soft", "uniform")
+    )
+    errors = [(own["twin"] - truth["twin"]).abs().mean() for own in (soft, uniform)]
+    assert errors[0] < errors[1] / 5
+    assert (soft["side"] == truth["side"][:100]).mean() > 0.95
+
+
+def test_a_row_is_filled_alike_alone_and_in_a_batch(gappy):
+    imputer = MixedImputer().fit(gappy)
+    rows = gappy[gappy.isna().any(axis=1)][:5]
+    alone = pd.concat([imputer.transform(rows[at : at + 1]) for at in range(5)])
+    pd.testing.assert_frame_equal(
+        alone, MixedImputer(n_jobs=1).fit_transform(gappy).loc[rows.index]
+    )
 
 
 @pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow"])

@@ -18,6 +18,7 @@ from mixdist import (
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import neighbors
 from sklearn.manifold import TSNE
+from sklearn.metrics import r2_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
@@ -27,6 +28,17 @@ TABLE, LABELS = make_mixed_blobs(400, missing_rate=0.03, random_state=2)
 AMOUNTS = np.random.default_rng(0).normal(LABELS)
 KNOWN, NEW = TABLE[:300], TABLE[300:]
 COARSE = pd.DataFrame({"a": np.resize(list("pqr"), 400), "b": np.resize([0.5, 1, 2, 2.5, 4], 400)})
+
+
+def naive_votes(model, matrix):
+    """Each fitted row's share of each vote."""
+    last = np.sort(matrix)[:, [min(model.n_neighbors, matrix.shape[1]) - 1]]
+    votes = (matrix <= last * (1 + 1e-9)).astype(float)
+    if model.weights == "distance":
+        votes /= matrix
+    if model.weights == "soft":
+        votes *= np.exp((matrix.min(axis=1, keepdims=True) - matrix) / model.bandwidth_)
+    return votes / votes.sum(axis=1, keepdims=True)
 
 
 @pytest.mark.parametrize("kind", CLASSES)
@@ -65,28 +77,63 @@ def test_without_ties_it_is_scikit_learn_on_the_matrix(kind, y, outputs, weights
     assert (ours.kneighbors_graph(asked, 3) != theirs.kneighbors_graph(matrix, 3)).nnz == 0
 
 
-@pytest.mark.parametrize("weights", ["uniform", "distance"])
+@pytest.mark.parametrize("weights", ["uniform", "distance", "soft"])
 @pytest.mark.parametrize("k", [1, 30, 70, 500])
 def test_every_tied_row_counts_in_any_order(k, weights):
     asked = pd.DataFrame({"a": list("pqz"), "b": [1.5, 3.25, 0.5]})
     model = KNeighborsRegressor(k, weights=weights).fit(COARSE, AMOUNTS)
-    matrix = model.metric_.pairwise(asked, COARSE)
-    chosen = matrix <= np.sort(matrix)[:, [min(k, 400) - 1]]
-    votes = chosen / (matrix if weights == "distance" else 1)
-    assert_allclose(model.predict(asked), votes @ AMOUNTS / votes.sum(axis=1))
+    votes = naive_votes(model, model.metric_.pairwise(asked, COARSE))
+    assert_allclose(model.predict(asked), votes @ AMOUNTS)
 
     order = np.random.default_rng(k).permutation(400)
     shuffled = KNeighborsRegressor(k, weights=weights).fit(COARSE.iloc[order], AMOUNTS[order])
     assert_array_equal(shuffled.predict(asked), model.predict(asked))
-    shares = KNeighborsClassifier(k, weights=weights).fit(COARSE, LABELS).predict_proba(asked)
-    assert_allclose(shares, votes @ np.eye(3)[LABELS] / votes.sum(axis=1, keepdims=True))
+    model = KNeighborsClassifier(k, weights=weights).fit(COARSE, LABELS)
+    shares = naive_votes(model, model.metric_.pairwise(asked, COARSE)) @ np.eye(3)[LABELS]
+    expected = 0.99 * shares + 0.01 / 3 if weights == "soft" else shares
+    assert_allclose(model.predict_proba(asked), expected)
+
+
+@pytest.mark.parametrize("weights", ["uniform", "soft"])
+@pytest.mark.parametrize("table", [TABLE, COARSE], ids=["fine", "coarse"])
+def test_without_a_table_each_fitted_row_is_predicted_by_the_others(table, weights):
+    model = KNeighborsRegressor(weights=weights).fit(table, AMOUNTS)
+    matrix = model.metric_.pairwise(table) + np.diag(np.full(400, np.inf))
+    expected = naive_votes(model, matrix) @ AMOUNTS
+    assert_allclose(model.predict(None), expected)
+    assert model.score(None, AMOUNTS) == pytest.approx(r2_score(AMOUNTS, expected))
+    lines = model.explain(None)
+    assert (lines.index != lines["neighbor"]).all()
+    assert_allclose((lines["share"] * lines["target"]).groupby(level=0).sum(), expected)
+
+    model = KNeighborsClassifier(weights=weights).fit(table, LABELS)
+    matrix = model.metric_.pairwise(table) + np.diag(np.full(400, np.inf))
+    shares = naive_votes(model, matrix) @ np.eye(3)[LABELS]
+    assert_allclose(model.predict_proba(None), shares, atol=0.01)
+    assert_allclose(shares[np.arange(400), model.predict(None)], shares.max(axis=1))
+
+
+def test_an_explanation_lists_the_rows_that_vote():
+    known, names = KNOWN.rename("row {}".format), np.array(list("abc"))[LABELS[:300]]
+    model = KNeighborsClassifier().fit(known, names)
+    lines = model.explain(NEW.reindex([305, 999, 301]))
+    assert lines.index.unique().tolist() == [305, 301]
+    own, matrix = lines.loc[301], model.metric_.pairwise(NEW.loc[[301]], known)
+    rows = known.index.get_indexer(own["neighbor"])
+    assert own["distance"].is_monotonic_increasing
+    assert_array_equal(own["distance"], matrix[0, rows])
+    assert_array_equal(own["target"], names[rows])
+    assert_allclose(own["share"], naive_votes(model, matrix)[0, rows])
+    assert own["share"].sum() == pytest.approx(1)
+    several = KNeighborsRegressor().fit(TABLE, np.column_stack([AMOUNTS, -AMOUNTS])).explain(NEW)
+    assert_array_equal(several["target_0"], -several["target_1"])
 
 
 @pytest.mark.parametrize("missing", ["skip", "expected"])
 def test_a_blank_row_gets_the_stated_answer(missing):
     metric, asked = MixedMetric(missing=missing), TABLE[:1].reindex([0, 1])
     shares = KNeighborsClassifier(metric=metric).fit(TABLE, LABELS).predict_proba(asked)
-    assert_allclose(shares[1], np.bincount(LABELS) / 400)
+    assert_allclose(shares[1], 0.99 * np.bincount(LABELS) / 400 + 0.01 / 3)
     assert shares[0, LABELS[0]] > 0.5
     regressor = KNeighborsRegressor(metric=metric).fit(TABLE, AMOUNTS)
     assert regressor.predict(asked)[1] == pytest.approx(AMOUNTS.mean())
@@ -106,6 +153,7 @@ def test_a_blank_row_gets_the_stated_answer(missing):
         (KNeighborsClassifier, pd.Series(["a", 1, "b"]), "mixes types"),
         (KNeighborsRegressor, ["a", "b", "c"], "must hold numbers"),
         (KNeighborsRegressor, [1, np.inf, 2], "infinity"),
+        (KNeighborsRegressor, [1, np.nan, 2], "position 1"),
         (KNeighborsRegressor, [1, 2], "each of 3 rows"),
     ],
 )
@@ -126,7 +174,8 @@ def test_y_reaches_the_metric_in_a_search():
 def test_the_graph_feeds_scikit_learn():
     step = KNeighborsTransformer(25)
     voted = make_pipeline(step, neighbors.KNeighborsClassifier(metric="precomputed"))
-    expected = KNeighborsClassifier().fit(KNOWN, LABELS[:300]).predict(NEW)
+    plain = KNeighborsClassifier(5, weights="uniform", metric=MixedMetric(missing="expected"))
+    expected = plain.fit(KNOWN, LABELS[:300]).predict(NEW)
     assert_array_equal(voted.fit(KNOWN, LABELS[:300]).predict(NEW), expected)
     factor = make_pipeline(step, neighbors.LocalOutlierFactor(metric="precomputed", novelty=True))
     asked = NEW[:2].assign(num_0=[1e3, NEW["num_0"].iloc[1]])

@@ -17,6 +17,7 @@ __all__ = [
     "Metric",
     "Projection",
     "Searcher",
+    "SoftDonors",
     "Voters",
     "__version__",
     "association",
@@ -35,6 +36,7 @@ __all__ = [
     "hash_text",
     "hdbscan",
     "impute",
+    "learn_weights",
     "linkage",
     "medoids",
     "merge_nearest",
@@ -43,7 +45,6 @@ __all__ = [
     "parse_decimals",
     "predict_clusters",
     "predict_medoids",
-    "relevance",
     "silhouette",
     "simd_levels",
     "summarize",
@@ -110,7 +111,16 @@ class Voters:
         exact_ties: bool,
         job: Job,
     ) -> Self: ...
-    def poll(self, rows: Floats, k: int, by_distance: bool, elects: bool, job: Job) -> Floats: ...
+    def bandwidth(self, cells: Floats, k: int, job: Job) -> float: ...
+    def poll(self, question: dict[str, Any], elects: bool, job: Job) -> Floats: ...
+    def explain(self, question: dict[str, Any], job: Job) -> tuple[_Within, Floats]: ...
+
+@final
+class SoftDonors:
+    def __new__(
+        cls, metric: Metric, cells: Floats, eligible: Mask | None, k: int, job: Job
+    ) -> Self: ...
+    def fill(self, cells: Floats, rows: Floats, job: Job) -> list[Floats]: ...
 
 @final
 class Inliers:
@@ -176,8 +186,8 @@ def drift(
     cells: Floats, sketches: Sequence[tuple[str, Floats, Floats]], job: Job
 ) -> list[float]: ...
 def association(cells: Floats, kinds: Sequence[str], job: Job) -> list[float]: ...
-def relevance(
-    cells: Floats, kinds: Sequence[str], target: Floats, target_kind: str, job: Job
+def learn_weights(
+    metric: Metric, cells: Floats, targets: Floats, are_classes: Sequence[bool], job: Job
 ) -> list[float]: ...
 def weigh(
     scheme: str,

@@ -79,10 +79,8 @@ mod _core {
         matching::pair_up,
         metric::Metric,
         neighbors::{BallTree, Searcher, merge_nearest, own_graph},
-        predictors::{Inliers, Voters, impute},
-        statistics::{
-            association, drift, filled_cells, relevance, summarize, summarize_groups, weigh,
-        },
+        predictors::{Inliers, SoftDonors, Voters, impute, learn_weights},
+        statistics::{association, drift, filled_cells, summarize, summarize_groups, weigh},
     };
 
     #[pymodule_export]

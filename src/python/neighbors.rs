@@ -15,7 +15,7 @@ use crate::{Result, Runtime};
 /// Distances, indices, and the counts of nodes, leaves and exact distances.
 type Nearest<'py> = (Bound<'py, PyArray2<f64>>, Bound<'py, PyArray2<i64>>, (usize, usize, usize));
 /// Offsets, distances and indices.
-type Within<'py> =
+pub type Within<'py> =
     (Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<i64>>);
 
 fn nearest<'py>(
@@ -31,7 +31,7 @@ fn nearest<'py>(
     Ok(((**distances).clone(), (**indices).clone(), (work.nodes, work.leaves, work.distances)))
 }
 
-fn within(py: Python<'_>, Ragged { offsets, distances, indices }: Ragged) -> Within<'_> {
+pub fn within(py: Python<'_>, Ragged { offsets, distances, indices }: Ragged) -> Within<'_> {
     (offsets.into_pyarray(py), distances.into_pyarray(py), indices.into_pyarray(py))
 }
 

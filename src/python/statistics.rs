@@ -117,18 +117,6 @@ pub fn association(cells: Cells, kinds: Vec<Kind>, job: &Job) -> PyResult<Vec<f6
     job.run(cells.py(), |runtime| statistics::association(rows, &kinds, runtime))
 }
 
-#[pyfunction]
-pub fn relevance(
-    cells: Cells,
-    kinds: Vec<Kind>,
-    target: PyReadonlyArray1<f64>,
-    target_kind: Kind,
-    job: &Job,
-) -> PyResult<Vec<f64>> {
-    let (rows, target) = (table(&cells)?, target.as_slice()?);
-    job.run(cells.py(), |runtime| statistics::relevance(rows, &kinds, target, target_kind, runtime))
-}
-
 /// `factors` are the weights of the scheme "given", or the emphasis of "balanced".
 #[pyfunction]
 pub fn weigh(

@@ -4,7 +4,6 @@
 use rand::{RngExt, SeedableRng};
 
 use super::{Distribution, Kind, Table};
-use crate::error::require;
 use crate::random::Random;
 use crate::{Result, Runtime, memory};
 
@@ -120,22 +119,6 @@ fn corrected_square(phi_squared: f64, r: f64, c: f64, n: f64) -> f64 {
     let unbiased = (phi_squared - r * c / (n - 1.0)).max(0.0);
     let most = corrected(r).min(corrected(c));
     if most > 0.0 { (unbiased / most).min(1.0) } else { 0.0 }
-}
-
-/// Each column's V with `target`, over all rows that have both.
-pub fn relevance(
-    table: Table,
-    kinds: &[Kind],
-    target: &[f64],
-    target_kind: Kind,
-    runtime: &Runtime,
-) -> Result<Vec<f64>> {
-    table.require_columns(kinds.len())?;
-    require!(target.len() == table.rows(), "{} targets for {} rows", target.len(), table.rows());
-    let across = Bins::of(target, target_kind)?;
-    runtime.map(kinds.iter().enumerate(), |(column, &kind)| {
-        Bins::of(table.column(column), kind)?.cramers_v(&across)
-    })
 }
 
 /// A column with a bin for each level, however rare, and for each of a few numbers; else with

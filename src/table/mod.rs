@@ -12,7 +12,7 @@ mod weights;
 use ndarray::{Array2, ArrayView2};
 
 pub(crate) use association::Bins;
-pub use association::{association, relevance};
+pub use association::association;
 pub(crate) use distinct::{Distinct, Grouped, hashed};
 pub(crate) use distribution::{Distribution, sort_key};
 pub use groups::{GroupSummary, summarize_groups, summarize_weighted_groups};

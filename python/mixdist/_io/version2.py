@@ -10,9 +10,13 @@ def migrate(saved: Saved) -> Saved:
     saved = with_parts(saved, migrate)
     if saved.state is None:
         return saved
-    state = dict(saved.state)
+    arguments, state = dict(saved.arguments), dict(saved.state)
     if saved.name == "MixedMetric":
         state["order"] = list(range(len(state["schema"]["columns"])))
     if saved.name in ("KNeighborsClassifier", "KNeighborsRegressor"):
-        state["exact_ties"] = True
-    return replace(saved, state=state)
+        state.update(exact_ties=True, bandwidth=None)
+        if arguments["metric"] is None:
+            arguments["metric"] = Saved("MixedMetric", {"missing": "expected"}, None, None)
+    if saved.name == "MixedImputer":
+        arguments["weights"] = "uniform"
+    return replace(saved, arguments=arguments, state=state)

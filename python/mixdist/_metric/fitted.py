@@ -36,9 +36,9 @@ class FittedMetric:
     axes: dict[int, Floats] = field(default_factory=dict)
 
     @classmethod
-    def on(cls, frame: Frame, settings: Settings, job: _core.Job, y: Any = None) -> FittedMetric:
+    def on(cls, frame: Frame, settings: Settings, job: _core.Job) -> FittedMetric:
         schema, cells, diversities = fit_schema(frame, settings.reading, job)
-        schema = weighted(schema, diversities, settings, lambda: (cells, y), job)
+        schema = weighted(schema, diversities, settings, lambda: cells, job)
         filled_counts = np.bincount(_core.filled_cells(cells))
         return cls.of(schema, settings, filled_counts, Rows(cells, frame.index))
 

@@ -38,6 +38,7 @@ from .neighbor_index import NeighborIndex
 from .row_index import RowIndex
 from .settings import Settings
 from .state import fitted_from_state, state_of_fitted
+from .supervised import supervised
 
 
 @saveable
@@ -47,7 +48,8 @@ class MixedMetric(Transformer):
     Parameters
     ----------
     weights : {"balanced", "equal", "type_balanced", "informative", "supervised"} or by column
-        "balanced" gives every column the same expected share of the distance.
+        "balanced" gives every column the same expected share of the distance. "supervised" learns
+        weights from `y`, so that near rows have like targets.
     emphasis : mapping to float
         Multiplies the weights of any scheme. 0 keeps a column for `match_on` alone.
     categorical, ordinal : labels, positions or a boolean mask
@@ -161,10 +163,12 @@ class MixedMetric(Transformer):
         >>> mixdist.MixedMetric().fit(table).weights_.index.tolist()
         ['age', 'plan']
         """
+        settings = Settings.of(self.get_params(deep=False))
         with self._running("fit") as job:
-            return self._adopt(
-                FittedMetric.on(as_frame(X), Settings.of(self.get_params(deep=False)), job, y)
-            )
+            fitted = FittedMetric.on(as_frame(X), settings, job)
+            if settings.scheme == "supervised":
+                fitted = supervised(fitted, fitted.own_rows().cells, y, settings.emphasis, job)
+        return self._adopt(fitted)
 
     def _adopt(self, fitted: FittedMetric) -> Self:
         """Takes on a fit, which may have been made elsewhere."""

@@ -1,11 +1,10 @@
 """Gives a schema's columns their weights."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .. import _core
 from .._schema import overrides
@@ -19,23 +18,21 @@ def weighted(
     schema: Schema,
     diversities: list[float],
     settings: Settings,
-    sample: Callable[[], tuple[Floats, Any]],
+    sample: Callable[[], Floats],
     job: _core.Job,
 ) -> Schema:
-    """`sample` gives encoded rows and their `y`, and is called only if the scheme needs them."""
+    """`sample` gives encoded rows, if the scheme needs them. Supervised weights start balanced."""
     factors = None
     if settings.scheme == "given":
         given = overrides.given_weights(schema.header, settings.weights)
         factors = [given[column.position] for column in schema.columns]
     elif settings.scheme == "informative":
-        factors = _core.association(sample()[0], schema.kinds, job)
-    elif settings.scheme == "supervised":
-        factors = _relevance(schema, *sample(), job)
+        factors = _core.association(sample(), schema.kinds, job)
     statistics = [(c.kind, c.expected, d) for c, d in zip(schema.columns, diversities, strict=True)]
     scheme = "balanced" if settings.is_balanced else settings.scheme
     weights = _core.weigh(scheme, statistics, settings.min_diversity, factors)
     if settings.emphasis is not None:
-        weights = _rescaled(schema, np.multiply(weights, _emphasis(schema, settings.emphasis)))
+        return with_weights(schema, np.multiply(weights, emphasis_of(schema, settings.emphasis)))
     return _with_weights(schema, weights)
 
 
@@ -45,12 +42,13 @@ def with_shares_of(model: Schema, schema: Schema) -> Schema:
         old.weight * (old.expected / new.expected if new.expected > 0 else 1.0)
         for old, new in zip(model.columns, schema.columns, strict=True)
     ]
-    return _with_weights(schema, _rescaled(schema, weights))
+    return with_weights(schema, weights)
 
 
-def _rescaled(schema: Schema, weights: Any) -> list[float]:
-    """So that they sum to the number of columns."""
-    return _core.weigh("given", [(kind, 0.0, 0.0) for kind in schema.kinds], 0.0, list(weights))
+def with_weights(schema: Schema, weights: Any) -> Schema:
+    """Scaled so that they sum to the number of columns."""
+    kinds = [(kind, 0.0, 0.0) for kind in schema.kinds]
+    return _with_weights(schema, _core.weigh("given", kinds, 0.0, list(weights)))
 
 
 def _with_weights(schema: Schema, weights: list[float]) -> Schema:
@@ -61,31 +59,10 @@ def _with_weights(schema: Schema, weights: list[float]) -> Schema:
     return replace(schema, columns=columns)
 
 
-def _emphasis(schema: Schema, emphasis: Any) -> list[float]:
+def emphasis_of(schema: Schema, emphasis: Any) -> list[float]:
     given = overrides.by_position(schema.header, emphasis, "emphasis")
     factors = {
         position: arguments.number(f"emphasis[{schema.header.labels[position]!r}]", factor)
         for position, factor in given.items()
     }
     return [factors.get(column.position, 1.0) for column in schema.columns]
-
-
-def _relevance(schema: Schema, cells: Floats, y: Any, job: _core.Job) -> list[float] | None:
-    """With several targets, the greatest V. None if no column has any, which leaves the balance."""
-    if y is None:
-        raise ValueError("weights='supervised' requires y to be passed, but the target y is None")
-    found = [
-        _core.relevance(cells, schema.kinds, target, kind, job)
-        for target, kind in _targets(y, cells.shape[1])
-    ]
-    factors: list[float] = np.max(found, axis=0).tolist()
-    return factors if any(factors) else None
-
-
-def _targets(y: Any, n_rows: int) -> Iterator[tuple[Floats, str]]:
-    for _, target in pd.DataFrame(arguments.targets(y, n_rows)).infer_objects().items():
-        measured = target.dtype.kind in "fiumM"
-        codes, levels = pd.factorize(target, sort=measured)
-        # Whole numbers with many rows each may be classes, whose order means nothing.
-        classes = not measured or (target.dtype.kind in "iu" and len(levels) ** 2 <= n_rows)
-        yield np.where(codes < 0, np.nan, codes), "nominal" if classes else "ordinal"

@@ -1,6 +1,6 @@
 """What the estimators share that answer from their nearest fitted rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -16,15 +16,17 @@ class OnDemand[Built]:
     """Holds an object of the core once it is needed. A pickle or a deep copy starts empty."""
 
     def __init__(self) -> None:
-        self._built: Built | None = None
+        self._built: dict[Hashable, Built] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return OnDemand, ()
 
-    def get(self, build: Callable[[], Built]) -> Built:
-        if self._built is None:
-            self._built = build()
-        return self._built
+    def get(self, build: Callable[[], Built], key: Hashable = None) -> Built:
+        """Only the object of the latest `key` is kept."""
+        built = self._built
+        if key not in built:
+            built = self._built = {key: build()}
+        return built[key]
 
 
 class NeighborEstimator(RowEstimator):

@@ -11,6 +11,9 @@ from .._utils import arguments
 from . import targets
 from .predictor import Predictor
 
+# A class that no neighbour has is unlikely, but not impossible.
+_RESERVE = 0.01
+
 
 @saveable
 class KNeighborsClassifier(Predictor):
@@ -21,11 +24,13 @@ class KNeighborsClassifier(Predictor):
 
     Parameters
     ----------
-    n_neighbors : int, default 5
-    weights : {"uniform", "distance"}
-        With "distance", a vote counts by the inverse of its distance.
+    n_neighbors : int, default 30
+        A smaller table uses all its rows.
+    weights : {"soft", "uniform", "distance"}
+        A neighbour counts exp(-distance / `bandwidth_`), 1, or the inverse of its distance.
     metric : MixedMetric, optional
-        Balanced weights with `missing="expected"` by default. It is never modified.
+        By default `MixedMetric("supervised", missing="expected")`, which learns from `y` how much
+        each column counts. It is never modified.
     n_jobs, progress
         As for `MixedMetric`; by default the metric's own.
 
@@ -34,6 +39,8 @@ class KNeighborsClassifier(Predictor):
     classes_ : ndarray
         Or a list of them, with several outputs.
     metric_ : MixedMetric
+    bandwidth_ : float or None
+        Of a soft vote: the one that best predicts the fitted rows, each without itself.
 
     Examples
     --------
@@ -61,17 +68,22 @@ class KNeighborsClassifier(Predictor):
         self._targets = codes.astype(np.float64)
         self._prior = np.bincount(codes.ravel()) / len(y)
 
+    def _decoded(self, targets: Floats) -> list[Array]:
+        codes = targets.astype(np.int64) - self._starts()[:, None]
+        return [classes[own] for classes, own in zip(self._classes, codes, strict=True)]
+
     def _starts(self) -> Integers:
         """Each output's first code."""
         self._require_fit()
         return np.cumsum([0, *map(len, self._classes[:-1])])
 
     def predict_proba(self, X: TableLike) -> Floats | list[Floats]:
-        """Each class's share of the vote.
+        """Each class's share of the vote. A soft vote spreads 1% evenly, so that no share is 0.
 
         Parameters
         ----------
-        X : table
+        X : table or None
+            None is the fitted rows, each without itself.
 
         Returns
         -------
@@ -86,6 +98,10 @@ class KNeighborsClassifier(Predictor):
         """
         starts = self._starts()
         shares = np.split(self._poll(X, self._prior), starts[1:], axis=1)
+        if self.weights == "soft":
+            for own in shares:
+                own *= 1 - _RESERVE
+                own += _RESERVE / own.shape[1]
         return shares[0] if len(shares) == 1 else shares
 
     def predict(self, X: TableLike) -> Array:
@@ -93,7 +109,8 @@ class KNeighborsClassifier(Predictor):
 
         Parameters
         ----------
-        X : table
+        X : table or None
+            None is the fitted rows, each without itself.
 
         Returns
         -------
@@ -108,8 +125,7 @@ class KNeighborsClassifier(Predictor):
         """
         starts = self._starts()
         commonest = starts + np.array([own.argmax() for own in np.split(self._prior, starts[1:])])
-        winners = (self._poll(X, commonest, elects=True).astype(np.int64) - starts).T
-        found = [classes[own] for classes, own in zip(self._classes, winners, strict=True)]
+        found = self._decoded(self._poll(X, commonest, elects=True).T)
         return found[0] if len(found) == 1 else np.column_stack(found)
 
     def score(self, X: TableLike, y: Any, sample_weight: Any = None) -> float:
@@ -117,7 +133,8 @@ class KNeighborsClassifier(Predictor):
 
         Parameters
         ----------
-        X : table
+        X : table or None
+            None is the fitted rows, each without itself.
         y : as for `fit`
         sample_weight : sequence of float, optional
 

@@ -1,7 +1,7 @@
 """Filling missing cells from the nearest rows."""
 
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,10 @@ from .._schema.schema import Rows
 from .._schema.writing import editable, filled
 from .._table.frames import Frame, Header, as_frame, library_of
 from .._typing import Array, Floats, Integers, Progress, TableLike
+from .._utils import arguments
 from .base import NeighborEstimator
+
+type Vote = Literal["soft", "uniform"]
 
 
 @saveable
@@ -27,9 +30,12 @@ class MixedImputer(Transformer, NeighborEstimator):
 
     Parameters
     ----------
-    n_neighbors : int, default 5
+    n_neighbors : int, default 30
     metric : MixedMetric, optional
         Balanced weights with `missing="expected"` by default. It is never modified.
+    weights : {"soft", "uniform"}
+        Under "soft", each column is filled by the columns that go with it, and near donors count
+        more. Under "uniform", all columns count as in the metric, and all donors alike.
     n_jobs, progress
         As for `MixedMetric`; by default the metric's own.
 
@@ -46,14 +52,16 @@ class MixedImputer(Transformer, NeighborEstimator):
 
     def __init__(
         self,
-        n_neighbors: int = 5,
+        n_neighbors: int = 30,
         metric: MixedMetric | None = None,
         *,
+        weights: Vote = "soft",
         n_jobs: int | None = None,
         progress: Progress = "auto",
     ) -> None:
         self.n_neighbors = n_neighbors
         self.metric = metric
+        self.weights = weights
         self.n_jobs = n_jobs
         self.progress = progress
 
@@ -76,6 +84,7 @@ class MixedImputer(Transformer, NeighborEstimator):
         >>> mixdist.MixedImputer().fit(table).n_features_in_
         2
         """
+        arguments.one_of("weights", self.weights, Vote)
         with self._fitting():
             self._learn_rows(X, y)
         return self
@@ -127,17 +136,23 @@ class MixedImputer(Transformer, NeighborEstimator):
         frame = as_frame(X)
         return self._filled(X, frame, self.fit(frame, y)._index.rows)
 
+    def _donated(self, cells: Floats, job: _core.Job) -> list[Floats]:
+        """For each column, encoded values for its gaps."""
+        index, k = self._index, self._k
+        metric, known, eligible = index.metric.core, index.rows.cells, index.eligible
+        if arguments.one_of("weights", self.weights, Vote) == "uniform":
+            donors = self._search.get(
+                lambda: _core.Searcher(metric.for_donors(), known, eligible, ())
+            )
+            return _core.impute(donors, cells, k, job)
+        soft = self._search.get(lambda: _core.SoftDonors(metric, known, eligible, k, job), key=k)
+        return list(soft.fill(known, cells, job))
+
     def _fills(self, frame: Frame, rows: Rows) -> Iterator[tuple[int, Integers, Column, Floats]]:
         """Each column's position in the frame, its gaps, and encoded values for them."""
         schema = self._fitted.schema
-        index = self._index
-        donors = self._search.get(
-            lambda: _core.Searcher(
-                index.metric.core.for_donors(), index.rows.cells, index.eligible, ()
-            )
-        )
         with self._running("impute") as job:
-            found = _core.impute(donors, rows.cells, self._k, job)
+            found = self._donated(rows.cells, job)
         for column, position, cells, values in zip(
             schema.columns, schema.locate(frame), rows.cells, found, strict=True
         ):

@@ -20,22 +20,26 @@ class KNeighborsRegressor(Predictor):
 
     Parameters
     ----------
-    n_neighbors : int, default 5
-    weights : {"uniform", "distance"}
-        With "distance", a row counts by the inverse of its distance.
+    n_neighbors : int, default 30
+        A smaller table uses all its rows.
+    weights : {"soft", "uniform", "distance"}
+        A neighbour counts exp(-distance / `bandwidth_`), 1, or the inverse of its distance.
     metric : MixedMetric, optional
-        Balanced weights with `missing="expected"` by default. It is never modified.
+        By default `MixedMetric("supervised", missing="expected")`, which learns from `y` how much
+        each column counts. It is never modified.
     n_jobs, progress
         As for `MixedMetric`; by default the metric's own.
 
     Attributes
     ----------
     metric_ : MixedMetric
+    bandwidth_ : float or None
+        Of a soft vote: the one that best predicts the fitted rows, each without itself.
 
     Examples
     --------
     >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
-    >>> model = mixdist.KNeighborsRegressor(2).fit(table, [10.0, 20.0, 90.0])
+    >>> model = mixdist.KNeighborsRegressor(2, weights="uniform").fit(table, [10.0, 20.0, 90.0])
     >>> model.predict({"age": 25, "plan": "free"})
     array([15.])
     """
@@ -52,7 +56,8 @@ class KNeighborsRegressor(Predictor):
 
         Parameters
         ----------
-        X : table
+        X : table or None
+            None is the fitted rows, each without itself.
 
         Returns
         -------
@@ -74,7 +79,8 @@ class KNeighborsRegressor(Predictor):
 
         Parameters
         ----------
-        X : table
+        X : table or None
+            None is the fitted rows, each without itself.
         y : as for `fit`
         sample_weight : sequence of float, optional
 

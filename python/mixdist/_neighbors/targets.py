@@ -10,22 +10,6 @@ from .._utils import arguments
 from .._utils.messages import brief
 
 
-def given(y: Any, n_rows: int, owner: str) -> Array:
-    if y is None:
-        raise ValueError(f"{owner} requires y to be passed, but the target y is None")
-    values = arguments.targets(y, n_rows)
-    if values.dtype.kind == "c":
-        raise ValueError("Complex data not supported in y")
-    # NumPy turns a NaN in a list of text into the text "nan".
-    gaps = pd.isna(np.array(y, dtype=object) if isinstance(y, (list, tuple)) else values)
-    if gaps.any():
-        raise ValueError(
-            f"Input y contains NaN or another missing value, first at position "
-            f"{np.argwhere(gaps)[0, 0]}; leave out the rows that have no target"
-        )
-    return values
-
-
 def classes_of(y: Array) -> tuple[list[Array], Integers]:
     """Each output's sorted classes, and codes of shape (outputs, rows) that run on through them."""
     classes: list[Array] = []
@@ -63,7 +47,7 @@ def side_by_side(predicted: Array, y: Any) -> tuple[Array, Array]:
     """Both in the shape (rows, outputs)."""
     if not len(predicted):
         raise ValueError("a score needs at least one row")
-    truth = given(y, len(predicted), "score")
+    truth = arguments.complete_targets(y, len(predicted), "score")
     if truth.size != predicted.size:
         raise ValueError(f"y has the shape {truth.shape}, but predictions have {predicted.shape}")
     return predicted.reshape(len(truth), -1), truth.reshape(len(truth), -1)

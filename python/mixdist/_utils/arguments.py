@@ -126,6 +126,22 @@ def targets(y: Any, n_rows: int) -> Array:
     return values
 
 
+def complete_targets(y: Any, n_rows: int, owner: str) -> Array:
+    if y is None:
+        raise ValueError(f"{owner} requires y to be passed, but the target y is None")
+    values = targets(y, n_rows)
+    if values.dtype.kind == "c":
+        raise ValueError("Complex data not supported in y")
+    # NumPy turns a NaN in a list of text into the text "nan".
+    gaps = pd.isna(np.array(y, dtype=object) if isinstance(y, (list, tuple)) else values)
+    if gaps.any():
+        raise ValueError(
+            f"Input y contains NaN or another missing value, first at position "
+            f"{np.argwhere(gaps)[0, 0]}; leave out the rows that have no target"
+        )
+    return values
+
+
 def cluster_labels(labels: Any, n_rows: int) -> tuple[Integers, pd.Index[Any]]:
     """Codes from 0, with -1 for the label -1 or a missing one, and the labels in their order."""
     if getattr(labels, "ndim", 1) != 1 or not hasattr(labels, "__len__") or isinstance(labels, str):

@@ -9,6 +9,7 @@ from .. import _core
 from .._metric.fitted import FittedMetric
 from .._metric.mixed_metric import MixedMetric
 from .._metric.settings import Settings
+from .._metric.supervised import supervised
 from .._metric.weights import weighted
 from .._schema import overrides
 from .._schema.fitting import fit_schema
@@ -65,11 +66,14 @@ def fit(metric: MixedMetric, frame: Any, y: Any = None) -> MixedMetric:
 
     with metric._running("fit") as job:
         schema, _, diversities = fit_schema(merged, settings.reading, job, summaries)
-        schema = weighted(schema, diversities, settings, sample, job)
+        schema = weighted(schema, diversities, settings, lambda: sample()[0], job)
     filled = np.bincount([len(schema.columns)])
     if any(column.gaps(merged.cells(column.position)).any() for column in schema.columns):
         filled = np.sum(_computed(_filled_counts, schema, frame.to_delayed()), axis=0)
     fitted = FittedMetric.of(schema, settings, filled)
+    if settings.scheme == "supervised":
+        with metric._running("fit") as job:
+            fitted = supervised(fitted, *sample(), settings.emphasis, job)
     if metric.n_components is not None and metric.projection != "random":
         cells = sample()[0]
         metric._adopt(fitted.with_rows(Rows(cells, pd.RangeIndex(cells.shape[1]))))._learn_axes()
