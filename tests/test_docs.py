@@ -47,6 +47,7 @@ def test_links_lead_somewhere_and_the_api_page_is_complete():
 
 # What must hold of each example's variables once it has run.
 RESULTS = {
+    "churn": "accuracy > 0.92 and voters['share'][voters['target'] == 'yes'].sum() > 0.9",
     "closest_record": "closest['rows copied'].max() == 0 < closest['held-out real rows'].min()",
     "density": "model.predict(newcomers)[0] >= 0 > model.predict(newcomers)[1]",
     "faiss_search": "(index.search(metric.transform(queries), 1)[1] == rows[:, :1]).all()",
