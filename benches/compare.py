@@ -17,6 +17,8 @@ SUITES = (
     "real_search",
     "neighbors",
     "prediction",
+    "forests",
+    "imputation",
     "quality",
     "embedding",
     "clustering",

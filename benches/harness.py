@@ -117,7 +117,7 @@ def peak_megabytes(call: Callable[[pd.DataFrame], Any], frame: pd.DataFrame) -> 
 
 class Bench:
     def __init__(self, old_mixdist: Path, data: Path | None, threads: int) -> None:
-        self.threads, self._data, self._held = threads, data, None
+        self.threads, self.data, self._held = threads, data, None
         worker = [sys.executable, str(Path(__file__).with_name("old_mixdist.py")), str(old_mixdist)]
         self._worker = subprocess.Popen(worker, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
@@ -140,8 +140,8 @@ class Bench:
         return lambda: self.ask_old(expression, frame, reply=False)[0] * scale
 
     def tables(self, least_rows: int = 0, most_rows: int = 2**31) -> Iterator[RealTable]:
-        paths = sorted(self._data.glob("*.csv*")) if self._data else []
-        catalog = self._data / "catalog.json" if paths else None
+        paths = sorted(self.data.glob("*.csv*")) if self.data else []
+        catalog = self.data / "catalog.json" if paths else None
         entries = json.loads(catalog.read_text()) if catalog and catalog.exists() else {}
         for path in paths:
             name, frame = path.name.split(".")[0], pd.read_csv(path)

@@ -48,7 +48,8 @@ def predictions(name: str, frame: pd.DataFrame, labels: pd.Series | None) -> Non
     for kind, (X, y) in jobs.items():
         run = functools.partial(fit_and_predict, X[known], y[known], X[~known])
         peers = one_hot_peers(getattr(neighbors, kind), X, run)
-        compare(f"`{kind}`, {name}", functools.partial(run, getattr(mixdist, kind)()), peers)
+        model = getattr(mixdist, kind)(5, weights="uniform", metric=MixedMetric(missing="expected"))
+        compare(f"`{kind}`, {name}", functools.partial(run, model), peers)
     factor = functools.partial(neighbors.LocalOutlierFactor, 10)
     peers = one_hot_peers(factor, frame, lambda model: model.fit_predict(frame))
     compare(f"`OutlierDetector`, {name}", lambda: OutlierDetector().fit_predict(frame), peers)
