@@ -1,5 +1,7 @@
 //! Refusing an allocation before the operating system kills the process for it.
 
+use std::cell::Cell;
+
 use ndarray::{Array2, ArrayViewMut2};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate};
 
@@ -9,6 +11,11 @@ use crate::{Error, Result};
 const ALWAYS_GRANTED: f64 = 32e6;
 const SMALL: f64 = 64e3;
 const HEADROOM: f64 = 8e6;
+
+thread_local! {
+    /// The bytes that this thread was granted since it last looked for headroom.
+    static UNCHECKED: Cell<f64> = const { Cell::new(0.0) };
+}
 
 /// Fails with [`Error::TooLarge`] unless `bytes` more can be allocated and filled.
 pub fn ensure(bytes: f64, what: &str, remedy: &str) -> Result<()> {
@@ -54,7 +61,11 @@ fn address_space_holds(bytes: f64) -> bool {
 #[inline(never)]
 fn settle(granted: bool, len: usize, size: usize) -> Result<()> {
     let bytes = len as f64 * size as f64;
-    if granted && (bytes < SMALL || address_space_holds(HEADROOM)) {
+    // Many small buffers use up the room as one large one does.
+    let small = UNCHECKED.get() + bytes;
+    let is_due = bytes >= SMALL || small >= HEADROOM / 16.0;
+    UNCHECKED.set(if is_due { 0.0 } else { small });
+    if granted && (!is_due || address_space_holds(HEADROOM)) {
         return Ok(());
     }
     let (what, remedy) = ("a working buffer".into(), "work on fewer rows at a time".into());
@@ -64,6 +75,11 @@ fn settle(granted: bool, len: usize, size: usize) -> Result<()> {
 /// Fails unless there is room for `bytes` in buffers that cannot report a failure themselves.
 pub(crate) fn probe(bytes: usize) -> Result<()> {
     settle((bytes as f64) < SMALL || address_space_holds(bytes as f64 + HEADROOM), bytes, 1)
+}
+
+/// The same for a few copies of a metric of so many columns.
+pub(crate) fn probe_columns(count: usize) -> Result<()> {
+    probe(512 * count)
 }
 
 /// Makes room for `more` values, in growing steps as `Vec::reserve` does.

@@ -78,6 +78,7 @@ impl Metric {
                 "column {position} has an unusable weight or range: {c:?}"
             );
         }
+        memory::probe_columns(columns.len())?;
         let counted = columns.iter().enumerate().filter(|(_, c)| c.weight > 0.0);
         let mut terms: Vec<_> = counted.map(|(i, c)| Term::of(i, c, missing)).collect();
         require!(!terms.is_empty(), "no column has a positive weight");

@@ -61,8 +61,9 @@ impl Metric {
         Ok(Self(if by_share { metric.by_share() } else { metric }))
     }
 
-    fn for_donors(&self) -> Self {
-        Self(self.0.for_donors())
+    fn for_donors(&self) -> PyResult<Self> {
+        crate::memory::probe_columns(self.0.columns().len())?;
+        Ok(Self(self.0.for_donors()))
     }
 
     /// Without `reference`, `out` is the condensed matrix as one row.

@@ -33,6 +33,7 @@ impl From<Error> for PyErr {
 type Cells<'py> = PyReadonlyArray2<'py, f64>;
 
 fn table<'a>(cells: &'a Cells) -> PyResult<Table<'a>> {
+    crate::memory::probe_columns(cells.as_array().nrows())?;
     Ok(Table::new(cells.as_array())?)
 }
 

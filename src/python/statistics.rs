@@ -37,11 +37,12 @@ pub struct Summary<'py> {
 
 #[pyfunction]
 pub fn summarize<'py>(
-    py: Python<'py>,
-    columns: Vec<Observed<'py>>,
+    columns: &Bound<'py, PyAny>,
     bins: usize,
     job: &Job,
 ) -> PyResult<Vec<Summary<'py>>> {
+    memory::probe_columns(columns.len()?)?;
+    let (py, columns) = (columns.py(), columns.extract::<Vec<Observed>>()?);
     let mut slices = Vec::new();
     for column in &columns {
         slices.push(Observations {
@@ -69,7 +70,7 @@ pub fn summarize<'py>(
         knots: found.knots.into_pyarray(py),
         sketch: found.sketch.into_pyarray(py),
     });
-    Ok(summaries.collect())
+    Ok(memory::collect(summaries)?)
 }
 
 /// The six fields of a group summary, each by group and column.
