@@ -51,6 +51,7 @@ def reloaded(model, folder, **options):
         ("n", np.arange(200)[::-1]),
         ("customer_id", SHUFFLED),
         ("Row ID", SHUFFLED),
+        ("order_id", np.append(SHUFFLED[:195], SHUFFLED[:5])),
         ("VisitId", SHUFFLED),
         ("Unnamed: 0", SHUFFLED),
         ("rownames", SHUFFLED % 7),
@@ -64,7 +65,9 @@ def test_an_identifier_is_left_out(table, label, values):
     assert_array_equal(metric.pairwise(BLOBS), MixedMetric().fit(BLOBS).pairwise())
 
 
-@pytest.mark.parametrize("label", ["paid", "grid", "number of visits"])
+@pytest.mark.parametrize(
+    "label", ["paid", "grid", "number of visits", "price_index", "key_revenue"]
+)
 def test_distinct_amounts_are_kept(table, label):
     assert kinds(MixedMetric().fit(table(**{label: SHUFFLED}, **BLOBS)))[0] == "numeric"
 
@@ -267,6 +270,26 @@ def test_codes_are_named_until_they_are_settled(table):
         equal(codes, integers="codes")
 
 
+@pytest.mark.parametrize(
+    ("label", "values", "kind"),
+    [
+        ("v", [2007, 2008, 2009] * 20, "numeric"),
+        ("v", [2500, 7500, 15000, 35000] * 20, "numeric"),
+        ("v", ["85 m²", "90 m²", "120 m²"] * 20, "numeric"),
+        ("v", ["1 kg", "2 kg", "3 kg"] * 20, "numeric"),
+        ("v", np.repeat(range(7), [170, 100, 150, 90, 50, 20, 10]), "numeric"),
+        ("RoomCount", [1, 2, 3] * 20, "numeric"),
+        ("age", range(90), "numeric"),
+        ("StatusID", np.repeat(range(5), [80, 40, 20, 10, 5]), "nominal"),
+        ("store_id", np.arange(200) % 50, "nominal"),
+        ("icd_code", [250.01, 401.9, 428.0] * 20, "nominal"),
+    ],
+)
+def test_amounts_and_codes_are_told_apart_without_a_warning(table, label, values, kind):
+    other = np.random.default_rng(0).random(len(values))
+    assert kinds(equal(table(**{label: values}, x=other)))[0] == kind
+
+
 def test_postal_codes_are_nominal(table):
     codes = 10_000 + SHUFFLED % 40
     assert kinds(equal(table(ZipCode=codes, **{"income by zip": codes}))) == ["nominal", "numeric"]
@@ -283,11 +306,11 @@ def test_a_stand_in_for_a_gap_is_named(table, code):
 
 def test_one_warning_names_every_doubt(table):
     dummies = pd.get_dummies(BLOBS["cat_0"], prefix="plan", dtype=int)
-    raw = table(id=SHUFFLED, code=[1, 2, 3, 4] * 50, same=[0] * 200, **dummies, x=BLOBS["num_0"])
-    with pytest.warns(TableWarning, match="(?s)'same'.*'id'.*'code'.*'plan_L2'.*one-hot") as caught:
+    raw = table(id=SHUFFLED, area=[1, 2, 3, 4] * 50, same=[0] * 200, **dummies, x=BLOBS["num_0"])
+    with pytest.warns(TableWarning, match="(?s)'same'.*'id'.*'area'.*'plan_L2'.*one-hot") as caught:
         report = MixedMetric().fit(raw).columns_
     assert len(caught) == 1
-    assert report.index.tolist() == ["id", "code", "same", *dummies, "x"]
+    assert report.index.tolist() == ["id", "area", "same", *dummies, "x"]
     assert report.loc["same"].tolist() == ["ignore", "constant"]
 
 

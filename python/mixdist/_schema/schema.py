@@ -13,7 +13,8 @@ from .._table.frames import Frame, Header, as_frame
 from .._typing import Array, Floats
 from .._utils.memory import empty
 from .columns import Column, LevelColumn, NewLevels
-from .recognisers.identifiers import DISTINCT_TEXT, says_id
+from .recognisers.identifiers import DISTINCT_TEXT
+from .recognisers.labels import meanings
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Schema:
         """The columns of distinct text, such as names, that the fit left out and are no ids."""
         reasons = self.left_out.items()
         labels = [self.header.labels[at] for at, why in reasons if why == DISTINCT_TEXT.reason]
-        return [label for label in labels if not says_id(label)]
+        return [label for label in labels if "id" not in meanings(label)]
 
     def locate(self, frame: Frame, owner: str = "the model") -> list[int]:
         return self.header.locate(frame.header, [column.position for column in self.columns], owner)

@@ -78,6 +78,8 @@ class Candidate:
 
     # What the recognisers have found.
     notation: Notation | None = None
+    # Its text has a unit, or bounds such as 3+, which only amounts have.
+    has_unit: bool = False
     tally: Tally | None = None
     coded: Factorized | None = None
     doubt: str = ""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ..._table.cells import Factorized, Numbers, Times
 from ..verdicts import Candidate, Verdict
-from .identifiers import integer_identifier, long_text, postal_code, saved_index, text_identifier
+from .identifiers import integer_identifier, long_text, named_codes, saved_index, text_identifier
 from .integers import few_integers, share_scales
 from .text import as_declared, long_decimals, text_measurements
 
@@ -65,8 +65,8 @@ RECOGNISERS: tuple[Callable[[Candidate], Verdict | None], ...] = (
     long_decimals,
     text_measurements,
     times,
-    postal_code,
     integer_identifier,
+    named_codes,
     few_integers,
     numbers,
     long_text,

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..._table.cells import Numbers
 from ..verdicts import MOST_CODES, Candidate, Tally, Verdict
+from .labels import meanings
 
 # From here on, floats that are whole and have gaps are integers that pandas could not hold.
 _LEAST_ROWS_OF_A_FILE = 20
@@ -43,7 +44,7 @@ def few_integers(column: Candidate) -> Verdict | None:
     coded = replace(coded, levels=[*map(int, coded.levels)])
     pairs = sorted(zip(coded.levels, coded.rows_by_level(column.counts).tolist(), strict=True))
     column.tally = tally = Tally([value for value, _ in pairs], [rows for _, rows in pairs])
-    verdict = _verdict(tally, column.integers)
+    verdict = _verdict(tally, column)
     if not cells.whole and column.rows < _LEAST_ROWS_OF_A_FILE and column.integers == "auto":
         in_doubt = verdict is _CODES and max(tally.rows) > 1
         return _FEW_FLOATS if in_doubt else None
@@ -51,27 +52,23 @@ def few_integers(column: Candidate) -> Verdict | None:
     return verdict
 
 
-def _verdict(tally: Tally, integers: str) -> Verdict:
+def _verdict(tally: Tally, column: Candidate) -> Verdict:
     values, rows = tally
-    if integers == "nominal":
+    if column.integers == "nominal":
         return Verdict("nominal", 'integer codes, by integers="nominal"')
-    span, total = values[-1] - values[0], sum(rows)
-    wide_and_sparse = span >= MOST_CODES and total < 2 * len(values)
-    if wide_and_sparse or (2 < len(values) == total and span >= len(values)):
-        return Verdict("numeric", "integers that neither repeat nor run on")
-    if len(values) <= 2:
+    if len(values) <= 2 and (values[-1] - values[0] < MOST_CODES or sum(rows) >= 4):
         return Verdict("nominal", "two integers")
+    if values[0] not in (0, 1) or values[-1] - values[0] >= len(values):
+        return Verdict("numeric", "integers that are no run from 0 or 1")
+    if column.has_unit or "amount" in meanings(column.label):
+        return Verdict("numeric", "integers with the unit or label of an amount")
     if len(values) == 3:
         falls = values[0] == 0 and rows[0] > rows[1] > rows[2] and _unevenness(rows) > _SURE
         return Verdict("numeric", "counts that fall from 0") if falls else _CODES
-    if _mostly_run_on(values) and _have_one_peak(rows):
+    # Many counts have a peak of their own at 0.
+    if _have_one_peak(rows) or (values[0] == 0 and len(rows) > 4 and _have_one_peak(rows[1:])):
         return Verdict("numeric", "counts with one peak or a steady fall")
     return _CODES
-
-
-def _mostly_run_on(values: list[int]) -> bool:
-    steps = [high - low for low, high in pairwise(values)]
-    return 2 * steps.count(min(steps)) >= len(steps)
 
 
 def _have_one_peak(rows: list[float]) -> bool:

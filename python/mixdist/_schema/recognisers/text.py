@@ -12,13 +12,13 @@ from ..._table.cells import Factorized, Numbers, Times
 from ..._table.converting import as_numbers, time_axis
 from ..._table.text.formats import MONTH, WEEKDAY
 from ..._table.text.measurements import Measurements, may_be_measurement, measure, notation_for
-from ..._table.text.numbers import CURRENCY, NumberEvidence, learn_numbers
+from ..._table.text.numbers import CURRENCY, NumberEvidence, NumberNotation, learn_numbers
 from ..._table.text.shapes import Shapes
 from ..._table.text.spelling import GAPS_AMONG_MEASUREMENTS, keys_of
 from ..._table.text.times import TimeEvidence, in_any_format, learn_times
 from ..._typing import Floats
 from ..verdicts import MOST_CODES, Candidate, Verdict
-from .identifiers import names_things
+from .labels import names_things
 
 # From this share of numbers or dates on, other text is a fault and not a label.
 _NEARLY_ALL = 0.9
@@ -63,7 +63,9 @@ class _Survey:
 
     def adopt(self, column: Candidate, remedy: str) -> None:
         column.cells = self.best.in_place_of(self.cells, remedy)
-        column.notation = self.best.notation
+        column.notation = notation = self.best.notation
+        if isinstance(notation, NumberNotation):
+            column.has_unit = bool(notation.prefix or notation.suffix)
         times = self.times
         if times and times.rival is not None and times.notation == self.best.notation:
             differ = np.append(self.read & (times.times.values != times.rival.values), False)
