@@ -80,8 +80,7 @@ def test_codes_that_a_gap_made_floats_stay_numeric_with_a_warning():
 @pytest.mark.parametrize(
     ("table", "options", "message"),
     [
-        ({"pay": [1.5, "lots", 2.5]}, {}, "column 'pay', row 1: 'lots'"),
-        ({"pay": ["5", "lots"]}, {"kinds": {"pay": "numeric"}}, "column 'pay', row 1: 'lots'"),
+        ({"pay": ["some", "lots"]}, {"kinds": {"pay": "numeric"}}, "column 'pay', row 1: 'lots'"),
         (pd.DataFrame({"pay": [1.5, np.inf]}, index=["a", "b"]), {}, "column 'pay', row 'b': inf"),
         ({"tags": ["a", ["b"]]}, {}, r"column 'tags', row 1: \['b'\]"),
         ({"z": [1j, 2j]}, {}, "column 'z'.*complex"),

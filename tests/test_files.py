@@ -120,8 +120,11 @@ def test_any_spelling_of_a_table_has_its_distances(seed, formats, gap, library, 
     [
         (lambda text: text.replace(",", ";"), "another separator"),
         (lambda text: "Customers\n" + text, "title seems to stand above the header"),
-        (lambda text: "Customers,,,\n" + text, "row 0: 'age'.*a title, a header"),
-        (lambda text: text.replace("\n", "\nyears,EUR,,\n", 1), "row 0: 'years'.*units"),
+        (lambda text: "Customers,,,\n" + text, "first row has text.*a title"),
+        (
+            lambda text: text.replace("\n", "\nyears,EUR,,\n", 1),
+            "first row has text in 'age'.*units",
+        ),
         (lambda text: text + f",{CLEAN['spend'].sum():.2f},Total,\n", "row 40: 'Total'.*totals"),
     ],
 )

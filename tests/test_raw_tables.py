@@ -23,14 +23,6 @@ BLOBS = make_mixed_blobs(200, random_state=0)[0]
 SHUFFLED = np.random.default_rng(0).permutation(2000)[:200] + 1
 
 
-@pytest.fixture(params=[pd.DataFrame, pl.DataFrame, pa.table], ids=["pandas", "polars", "arrow"])
-def table(request):
-    """Makes a table of columns."""
-    return lambda **columns: request.param(
-        {k: np.array(v, object).tolist() for k, v in columns.items()}
-    )
-
-
 def kinds(metric):
     return metric.columns_["kind"].tolist()
 
@@ -165,7 +157,7 @@ def test_the_order_of_day_and_month_is_frozen(table, tmp_path):
     assert_allclose(metric.pairwise(dates)[0], [0, 1 / 101, 1])
     assert_allclose(metric.pairwise({"v": "7/1/2023"}, dates)[0, 0], 27 / 101)
     assert_allclose(metric.pairwise({"v": "2023-07-01"}, dates)[0, 0], 27 / 101)
-    with pytest.raises(ValueError, match=r"'13/9/2023' is not a date.*%m/%d/%Y"):
+    with pytest.warns(TableWarning, match=r"'13/9/2023' is not a date.*%m/%d/%Y"):
         metric.pairwise({"v": "13/9/2023"})
 
 
@@ -228,13 +220,6 @@ def test_spellings_are_one_level(table, tmp_path):
 
 def test_categories_are_compared_as_they_are():
     assert_array_equal(first_row({"v": pd.Categorical(["a", "A", "?", "a"])}), [0, 1, 1, 0])
-
-
-@pytest.mark.parametrize("stray", ["about 50", "EUR", "amount"])
-def test_other_text_among_amounts_is_refused(table, stray):
-    amounts = [f"{number * 1.25:.2f}" for number in range(80)]
-    with pytest.raises(ValueError, match=f"'amount', row 7: '{stray}'.*na_values=.*categorical="):
-        equal(table(amount=[*amounts[:7], stray, *amounts[7:]]))
 
 
 def test_counts_are_amounts(table):
@@ -361,6 +346,6 @@ def test_long_text_that_hardly_repeats_is_read_like_short_text(table, dtype):
     assert kinds(metric) == ["numeric", "numeric", "nominal", "ignore"]
     assert_array_equal(metric.pairwise(made(), clean[:12]), expected.pairwise(None, clean[:12]))
     raw.loc[12_345, "paid"] = "lots"
-    for call in (MixedMetric().fit, metric.index):
-        with pytest.raises(ValueError, match="'paid', row 12345: 'lots'"):
+    for call in (MixedMetric().fit, lambda rows: metric.pairwise(clean[:1], rows)):
+        with pytest.warns(TableWarning, match="'paid'.*'lots'"):
             call(made())

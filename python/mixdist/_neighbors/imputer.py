@@ -156,12 +156,12 @@ class MixedImputer(Transformer, NeighborEstimator):
         for column, position, cells, values in zip(
             schema.columns, schema.locate(frame), rows.cells, found, strict=True
         ):
-            yield (
-                position,
-                np.flatnonzero(np.isnan(cells)),
-                column,
-                np.where(np.isnan(values), column.typical, values),
-            )
+            gaps = np.flatnonzero(np.isnan(cells))
+            if column.ordered and len(gaps):
+                # An odd cell was read as a gap, but is the user's to keep.
+                is_empty = column.gaps(frame.take(gaps).cells(position))
+                gaps, values = gaps[is_empty], values[is_empty]
+            yield position, gaps, column, np.where(np.isnan(values), column.typical, values)
         for column in schema.dropped:
             if not frame.header.labelled or column.label in frame.header.positions:
                 [position] = schema.header.locate(frame.header, [column.position])

@@ -94,7 +94,10 @@ def fit_schema(
         {candidate.position: candidate.verdict.reason for candidate in left_out},
     )
     judged = [] if settings.literal else [slot for slot in kept if not read[slot].declared.kind]
-    _doubts(frame, [(read[slot], columns[slot], cells[slot]) for slot in judged]).announce(schema)
+    doubts = _doubts(frame, [(read[slot], columns[slot], cells[slot]) for slot in judged])
+    for candidate in read:
+        doubts.add(candidate.loss, candidate.label)
+    doubts.announce(schema)
     return schema, table if all(stays) else table[kept], [diversities[slot] for slot in kept]
 
 
@@ -145,6 +148,7 @@ def _recognised(frame: Frame, settings: Reading, summary: Summary | None) -> lis
     share_scales(candidates)
     if not settings.literal:
         layout.check_header(frame, candidates)
+        layout.check_first_row(frame, candidates)
     return candidates
 
 

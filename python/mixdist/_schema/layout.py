@@ -1,4 +1,4 @@
-"""Refuses files whose title, total or separator has passed for data."""
+"""Refuses files whose title, units, total or separator has passed for data."""
 
 import re
 from collections.abc import Sequence
@@ -44,6 +44,17 @@ def check_header(frame: Frame, columns: Sequence[Candidate]) -> None:
         raise ValueError(
             f"the columns {listing(nameless)} hold text and have no names, so a title seems to "
             f"stand above the header. {_SKIP}, or declare their kinds"
+        )
+
+
+def check_first_row(frame: Frame, columns: Sequence[Candidate]) -> None:
+    """Units or questions under the header leave no number in their row."""
+    odd = [column.label for column in columns if column.starts_odd]
+    measured = (c.cells for c in columns if not isinstance(c.cells, Factorized))
+    if frame.rows_are_real and len(odd) > 1 and all(own.gaps()[:1].all() for own in measured):
+        raise ValueError(
+            f"the first row has text in {listing(odd)}, where the others have numbers or dates, so "
+            "it seems to hold units, or the header under a title. Leave those out with skiprows="
         )
 
 

@@ -83,6 +83,9 @@ class Candidate:
     tally: Tally | None = None
     coded: Factorized | None = None
     doubt: str = ""
+    # A sentence about its odd cells, like a doubt, and whether the first row's is one.
+    loss: str = ""
+    starts_odd: bool = False
     verdict: Verdict = Verdict("ignore", "declared")  # noqa: RUF009
 
     @property

@@ -124,7 +124,7 @@ def _summarize(
             cells = frame.cells(position)
             if notation is not None and isinstance(cells, Factorized):
                 cells = cells.used()
-                cells = measure(cells.levels, notation).in_place_of(cells)
+                cells, _ = measure(cells.levels, notation).in_place_of(cells)
             summaries.append(
                 _of_levels(cells, exact)
                 if isinstance(cells, Factorized)

@@ -29,8 +29,10 @@ from ..._table.text.measurements import measure, notation_for
 from ..._table.text.spelling import GAPS_AMONG_MEASUREMENTS
 from ..._typing import Array, Floats
 from ..._utils import arguments
-from ..._utils.messages import brief
+from ..._utils.messages import brief, warn
 from .base import FURTHEST, Column, NewLevels, threshold_endings
+
+_MOST_SLIPS = 10
 
 
 @dataclass
@@ -62,7 +64,18 @@ class NumericColumn(Column):
         if self.notation is None:
             return as_numbers(cells) if self.axis == Numbers.axis else as_times(cells)
         cells = cells.used() if cells.categorical else cells
-        return measure(cells.levels, self.notation).in_place_of(cells)
+        values, odd = measure(cells.levels, self.notation).in_place_of(cells)
+        if odd is not None and len(odd.lost):
+            lost = cells.rows_by_level()[odd.lost].sum()
+            # Mostly odd cells are no slips: the column is another, or is written another way.
+            is_other = len(odd.lost) > _MOST_SLIPS or not self.notation.from_text
+            if is_other and lost > np.count_nonzero(~values.gaps()):
+                raise odd.error
+            warn(
+                f"column {self.label!r}: {brief(odd.error.value)} {odd.error.problem}; "
+                f"{lost:,.0f} such cell(s) count as gaps"
+            )
+        return values
 
     def _as_text(self, values: pd.Series[Any]) -> pd.Series[Any]:
         return (self.notation or notation_for(self.axis)).write(values)

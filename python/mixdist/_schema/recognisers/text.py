@@ -11,16 +11,17 @@ import pandas as pd
 from ..._table.cells import Factorized, Numbers, Times
 from ..._table.converting import as_numbers, time_axis
 from ..._table.text.formats import MONTH, WEEKDAY
-from ..._table.text.measurements import Measurements, may_be_measurement, measure, notation_for
+from ..._table.text.measurements import Measurements, Odd, may_be_measurement, measure, notation_for
 from ..._table.text.numbers import CURRENCY, NumberEvidence, NumberNotation, learn_numbers
 from ..._table.text.shapes import Shapes
 from ..._table.text.spelling import GAPS_AMONG_MEASUREMENTS, keys_of
 from ..._table.text.times import TimeEvidence, in_any_format, learn_times
 from ..._typing import Floats
+from ..._utils.messages import brief
 from ..verdicts import MOST_CODES, Candidate, Verdict
 from .labels import names_things
 
-# From this share of numbers or dates on, other text is a fault and not a label.
+# From this share of numbers or dates on, other text is odd and not a label.
 _NEARLY_ALL = 0.9
 # A sample of rows, at steps of the golden ratio, which no period in a table falls in with.
 _PLACES = np.arange(1, 257) * 0.618033988749895 % 1
@@ -61,11 +62,19 @@ class _Survey:
             return float(self.rows[self.read | in_any_format(self.texts)].sum())
         return max(alike, self.numbers.rows_alike) if self.numbers else alike
 
-    def adopt(self, column: Candidate, remedy: str) -> None:
-        column.cells = self.best.in_place_of(self.cells, remedy)
+    def n_strays(self) -> int:
+        return len({self.cells.levels[code] for code in np.flatnonzero(self.best.strays).tolist()})
+
+    def adopt(self, column: Candidate) -> None:
+        column.cells, odd = self.best.in_place_of(self.cells)
+        if odd is not None:
+            if column.literal or column.cells.gaps().all():
+                raise odd.error
+            self._note(column, odd)
         column.notation = notation = self.best.notation
         if isinstance(notation, NumberNotation):
-            column.has_unit = bool(notation.prefix or notation.suffix)
+            has_bounds = odd is not None and len(odd.lost) < odd.strays.sum()
+            column.has_unit = bool(notation.prefix or notation.suffix) or has_bounds
         times = self.times
         if times and times.rival is not None and times.notation == self.best.notation:
             differ = np.append(self.read & (times.times.values != times.rival.values), False)
@@ -77,6 +86,17 @@ class _Survey:
                 "which. Parse it with pandas.to_datetime(..., format=...), or keep it as labels "
                 f"with categorical=[{column.label!r}]",
             )
+
+    def _note(self, column: Candidate, odd: Odd) -> None:
+        for code in odd.lost.tolist():
+            if self.cells.levels[code] == column.label:
+                raise self.cells.error(code, "repeats the header. Leave its row out")
+        column.starts_odd = self.cells.codes[0] in odd.lost
+        count, lost = self.rows[odd.strays].sum(), self.rows[odd.lost].sum()
+        column.loss = (
+            f"In {{}}, {count:,.0f} odd cell(s) such as {brief(odd.error.value)} gave "
+            f"{count - lost:,.0f} value(s) and {lost:,.0f} gap(s)."
+        )
 
 
 def as_declared(column: Candidate) -> None:
@@ -93,7 +113,7 @@ def as_declared(column: Candidate) -> None:
         return
     survey = _Survey(cells, column.counts)
     if kind == "numeric" or not survey.best.strays.any():
-        survey.adopt(column, "")
+        survey.adopt(column)
 
 
 def long_decimals(column: Candidate) -> Verdict | None:
@@ -119,18 +139,16 @@ def text_measurements(column: Candidate) -> Verdict | None:
     if not distinct or (isinstance(values, Numbers) and _are_labels(survey, column, many)):
         return None
     if survey.best.strays.any() and not _mostly_measured_objects(cells):
-        share = survey.rows_alike() / survey.total if many else 0
-        if share < _NEARLY_ALL or (isinstance(values, Numbers) and names_things(column.label)):
+        share = survey.rows_alike() / survey.total
+        # A common word among many numbers, such as T for a trace of rain, is odd however common.
+        is_one_word = share > 0.5 and distinct >= _NEARLY_ALL * (distinct + survey.n_strays())
+        is_named = isinstance(values, Numbers) and names_things(column.label)
+        if not (share >= _NEARLY_ALL or is_one_word) or is_named or (column.literal and not many):
             of_any_unit = survey.numbers.rows_of_any_unit / survey.total if survey.numbers else 0
             if many and max(share, of_any_unit) > 0.5 and not names_things(column.label):
                 column.doubt = _PARTLY
             return None
-    survey.adopt(
-        column,
-        ", unlike the rest of the column. If its row is a title, a header, units or a total, leave "
-        "it out, as with skiprows= or skipfooter=. Otherwise correct the cell, make it a gap with "
-        f"na_values=, or keep the column as labels with categorical=[{column.label!r}]",
-    )
+    survey.adopt(column)
     return None
 
 

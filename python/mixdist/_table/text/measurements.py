@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..._typing import Mask
-from ..cells import AXES, Factorized, Numbers, Times, take_with_missing
+from ..._typing import Array, Mask
+from ..cells import AXES, CellError, Factorized, Numbers, Times, take_with_missing
 from ..converting import as_numbers, as_times, parse_number, parse_time, time_axis
 from ..joining import concatenate
 from ..texts import Texts
@@ -32,6 +32,16 @@ def may_be_measurement(shape: str) -> bool:
     return may_be_number(shape) or form_of(shape) is not None
 
 
+class Odd(NamedTuple):
+    """The levels of a column that are not written like the rest."""
+
+    strays: Mask
+    # The codes of those that became gaps.
+    lost: Array
+    # About one of them.
+    error: CellError
+
+
 @dataclass(frozen=True)
 class Measurements:
     """One cell for each level. A gap marker is a gap, and so is a stray, which is anything else."""
@@ -40,13 +50,20 @@ class Measurements:
     values: Numbers | Times
     strays: Mask
 
-    def in_place_of(self, cells: Factorized, remedy: str = "") -> Numbers | Times:
-        """The cells whose levels these are. The first that holds a stray is an error."""
-        if self.strays.any():
-            row = np.append(self.strays, False)[cells.codes].argmax()
-            raise cells.error(cells.codes[row], f"is not {self._expected()}{remedy}")
+    def in_place_of(self, cells: Factorized) -> tuple[Numbers | Times, Odd | None]:
+        """The cells whose levels these are. A stray is what it seems to mean, or else a gap."""
         values: Any = self.values
-        return cast("Numbers | Times", cells.expand(values))
+        if not self.strays.any():
+            return cells.expand(values), None
+        strays = np.flatnonzero(self.strays)
+        levels = [cells.levels[code] for code in strays.tolist()]
+        guesses = self.notation.guess([own if isinstance(own, str) else "" for own in levels])
+        guessed = ~guesses.gaps()
+        values = _with_cells(values, strays[guessed], guesses.take(np.flatnonzero(guessed)))
+        # One that is lost makes the better example.
+        shown = min(range(len(levels)), key=lambda at: (guessed[at], str(levels[at])))
+        error = cells.error(strays[shown], f"is not {self._expected()}")
+        return cells.expand(values), Odd(self.strays, strays[~guessed], error)
 
     def _expected(self) -> str:
         notation = self.notation
@@ -87,12 +104,18 @@ def measure(
     if others:
         found = Factorized(np.arange(len(others)), list(others.values()))
         extra = as_numbers(found) if isinstance(values, Numbers) else as_times(found)
-        positions = np.full(len(levels), -1)
-        parsed_here = np.flatnonzero(~values.gaps())
-        positions[[*parsed_here.tolist(), *others]] = np.arange(len(parsed_here) + len(others))
-        joined: Any = concatenate([values.take(parsed_here), extra]) if len(parsed_here) else extra
-        values = take_with_missing(joined, positions)
+        values = _with_cells(values, np.array([*others]), extra)
     return Measurements(notation, values, strays)
+
+
+def _with_cells(values: Any, gaps: Array, extra: Numbers | Times) -> Any:
+    """With `extra` in these of its gaps."""
+    if not len(gaps):
+        return values
+    positions, known = np.full(len(values), -1), np.flatnonzero(~values.gaps())
+    positions[np.append(known, gaps)] = np.arange(len(known) + len(gaps))
+    joined: Any = concatenate([values.take(known), extra]) if len(known) else extra
+    return take_with_missing(joined, positions)
 
 
 def _as_value(level: Any, like: Numbers | Times) -> Any:

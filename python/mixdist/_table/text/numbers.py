@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -37,6 +38,10 @@ _BODIES = {
 _NO_UNITS = frozenset(["st", "nd", "rd", "th", "am", "pm"])
 # Beside these, a bare number is on another scale.
 _SCALES = frozenset(["%", "‰", "k", "m", "b", "mn", "bn", "thousand", "million", "billion"])
+_ORNAMENT = re.compile(r"^(?:[<>≤≥~≈]=?|about|approx\.?|ca\.) *|(?<=[\d%]) *\+|[.*]$", re.I)
+_DASH = re.compile(r"(?<=[^-\s]) *(?:[-–—]|\bto\b) *(?=\D{0,4}\d)")
+# No mark that groups digits has so few after it.
+_DECIMAL = re.compile(r"(?<=\d)[.,](?=\d{1,2}(?!\d))")
 # Of a 64-bit integer.
 _MOST_DIGITS = 20
 
@@ -148,6 +153,13 @@ class NumberNotation:
         positions[held] = np.arange(len(held))
         return take_with_missing(numbers, positions)
 
+    def guess(self, texts: Sequence[str]) -> Numbers:
+        """For texts that `parse` leaves: the number in `90+` or `<0.05`, the middle of a range."""
+        bare = (_DECIMAL.sub(self.decimal, _ORNAMENT.sub("", text.strip())) for text in texts)
+        ends = [_DASH.split(text, maxsplit=1) for text in bare]
+        low, high = (self.parse(Shapes([own[at] for own in ends])).floats() for at in (0, -1))
+        return Numbers(np.where(low <= high, low / 2 + high / 2, np.nan))
+
     def write(self, values: pd.Series[Any]) -> pd.Series[Any]:
         return values.map(self._written)
 
@@ -187,8 +199,10 @@ def learn_numbers(texts: Shapes, rows_of_texts: Floats) -> NumberEvidence | None
     example = texts.example(marked)
     prefix, suffix = example[alike[marked].prefix], example[alike[marked].suffix]
     by_mark = {m: sum(rows[code] for code in alike if m in alike[code].marks) for m in _BODIES}
+    # A few odd cells must not turn 1.200 into 1.2.
+    fitting = {code: form for code, form in alike.items() if "," in form.marks}
     comma = by_mark[","] > by_mark["."] or (
-        by_mark[","] == by_mark["."] and bool(unit) and _points_group(alike, texts)
+        by_mark[","] >= 0.97 * by_mark["."] and bool(unit) and _points_group(fitting, texts)
     )
     decimal = "," if comma else "."
     forms = [form for form in alike.values() if decimal in form.marks]

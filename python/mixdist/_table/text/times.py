@@ -62,6 +62,22 @@ class TimeNotation:
         """A time for each text, or a gap where it is none in this notation."""
         return self._joined(self._pieces(texts), len(texts))
 
+    def guess(self, texts: Sequence[str]) -> Times:
+        """For texts that `parse` leaves: their time in another format, if only one fits."""
+        shapes, order = Shapes(texts), _fields(self.dates[0])
+        found = np.full(len(texts), "NaT", "M8[us]" if self.dates[0] else "m8[us]")
+        for layout in {form.layout for form in map(form_of, shapes.shapes) if form}:
+            dates = [date for date in orders_of(layout) if bool(date) == bool(order)]
+            # With the column's order of day and month, where it has one.
+            alike = [date for date in dates if _fields(date) == order]
+            dates = alike if alike and len(self.dates) == 1 else dates
+            each = (replace(self, dates=(date,)).parse(shapes).values for date in dates)
+            readings = np.array([own.astype(found.dtype) for own in each], found.dtype)
+            if dates:
+                first, last = np.fmin.reduce(readings), np.fmax.reduce(readings)
+                found = np.where(first == last, first, found)
+        return Times(found, datetime.UTC if self.zoned else None)
+
     def _pieces(self, texts: Shapes) -> list[_Piece]:
         """Apart, dates and times of day repeat, which spares most of the parsing."""
         forms, date = [*map(form_of, texts.shapes)], self.dates[0]
@@ -128,6 +144,11 @@ class TimeNotation:
                 lambda time: _filled_in("%H:%M:%S", time) if _is_span(time) else str(time)
             )
         return values.map(functools.partial(_filled_in, self.written))
+
+
+def _fields(date: str) -> str:
+    """Such as "mdy"."""
+    return re.sub(r"\W", "", date).lower()
 
 
 def _is_span(time: Any) -> bool:
@@ -201,6 +222,13 @@ def learn_times(texts: Shapes, rows_of_texts: Floats) -> TimeEvidence | None:
     if "%y" in notation.dates[0]:
         notation = replace(notation, last_year=_last_year(times.values[~times.gaps()]))
         times = notation.parse(texts)
+    elif notation.dates[0]:
+        # So that a stray year of two digits falls in the nearest century.
+        known = times.values[~times.gaps()]
+        [middle] = _years(
+            np.median(known.view(np.int64), keepdims=True).astype(int).view(known.dtype)
+        )
+        notation = replace(notation, last_year=int(np.clip(middle + 50, 1950, 2149)))
     return TimeEvidence(notation, times, None)
 
 
