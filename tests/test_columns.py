@@ -103,10 +103,10 @@ def test_bad_tables_and_overrides_are_named(table, options, message):
 
 
 def test_ordinal_text_needs_a_stated_order():
-    table = {"s": ["low", "medium", "high"]}
+    table = {"s": ["cold", "medium", "hot"]}
     with pytest.raises(ValueError, match=r"ordinal=\{'s': \[\.\.\.\]\}"):
         equal(table, ordinal=["s"])
-    metric = equal(table, ordinal={"s": ["low", "medium", "high", "extreme"]})
+    metric = equal(table, ordinal={"s": ["cold", "medium", "hot", "extreme"]})
     assert_allclose(metric.pairwise()[0], [0, 0.5, 1])
     assert_allclose(metric.pairwise({"s": "extreme"}, table), [[1.5, 1, 0.5]])
     with pytest.raises(ValueError, match="'huge' is not among"):

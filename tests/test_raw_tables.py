@@ -176,7 +176,12 @@ def test_dates_that_parse_both_ways_are_refused(table):
 @pytest.mark.parametrize(
     "texts",
     [
-        ["0-9", "10-24", "25-39", "55+"],
+        ["0-10", "5-24", "25-39"],
+        ["Ward 7", "Ward 12", "Ward 13"],
+        ["A11", "A12", "A13"],
+        ["1 - Single", "2 - Married", "3 - Widowed"],
+        ["High Street", "Low Road", "Middle Lane"],
+        ["employed", "unemployed", "not employed"],
         ["1.2.0", "1.10.3"],
         ["3A", "3B", "12C"],
         ["007", "012"],

@@ -64,7 +64,9 @@ class Schema:
         found = {position: ("ignore", reason) for position, reason in self.left_out.items()}
         for column in self.dropped:
             found[column.position] = "ignore", "empty" if np.isnan(column.typical) else "constant"
-        found.update((column.position, (column.kind, column.reason)) for column in self.columns)
+        found.update(
+            (column.position, (column.kind, column.explanation)) for column in self.columns
+        )
         return pd.DataFrame(
             [found.get(position, ("ignore", "")) for position in range(len(self.header.labels))],
             index=label_index(self.header.labels),

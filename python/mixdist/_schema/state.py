@@ -17,6 +17,7 @@ from .columns import (
     NominalColumn,
     NumberColumn,
     OrdinalColumn,
+    ScaleColumn,
     TimeColumn,
 )
 from .schema import Rows, Schema
@@ -26,6 +27,7 @@ _TYPES: dict[str, type[Column]] = {
     "time": TimeColumn,
     "nominal": NominalColumn,
     "ordinal": OrdinalColumn,
+    "scale": ScaleColumn,
     "asymmetric": AsymmetricColumn,
 }
 _NOTATIONS: dict[str, type[Notation]] = {"number": NumberNotation, "time": TimeNotation}

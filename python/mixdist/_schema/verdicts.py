@@ -13,6 +13,7 @@ from .._typing import Floats
 from .columns import (
     AsymmetricColumn,
     Column,
+    LevelColumn,
     NominalColumn,
     NumberColumn,
     OrdinalColumn,
@@ -80,6 +81,8 @@ class Candidate:
     notation: Notation | None = None
     # Its text has a unit, or bounds such as 3+, which only amounts have.
     has_unit: bool = False
+    # The class of its fitted column, if not the plain one of its kind.
+    form: type[LevelColumn] | None = None
     tally: Tally | None = None
     coded: Factorized | None = None
     doubt: str = ""
@@ -116,7 +119,7 @@ def fit_column(candidate: Candidate, out: Floats) -> Column:
         spelling: Spelling = (
             "verbatim" if candidate.literal else "exact" if coded.categorical else "folded"
         )
-        levels = _LEVEL_COLUMNS[kind](
+        levels = (candidate.form or _LEVEL_COLUMNS[kind])(
             *about, notation=candidate.notation, levels=order or [], spelling=spelling
         )
         levels.fit(coded, candidate.counts, out)

@@ -1,5 +1,6 @@
 """One class per kind of column: how it is fitted, encoded, decoded, saved and written back."""
 
+from .answers import ScaleColumn
 from .base import Column, NewLevels
 from .levels import AsymmetricColumn, LevelColumn, NominalColumn, OrdinalColumn
 from .numeric import NumberColumn, NumericColumn, TimeColumn
@@ -13,5 +14,6 @@ __all__ = [
     "NumberColumn",
     "NumericColumn",
     "OrdinalColumn",
+    "ScaleColumn",
     "TimeColumn",
 ]

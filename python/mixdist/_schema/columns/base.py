@@ -93,6 +93,11 @@ class Column:
         self.expected, self.sketch = summary["expected"], summary["sketch"]
 
     @property
+    def explanation(self) -> str:
+        """The reason, with what was learnt."""
+        return self.reason
+
+    @property
     def gap_markers(self) -> frozenset[str]:
         """Folded texts that stand for a gap."""
         raise NotImplementedError

@@ -16,6 +16,7 @@ import pandas as pd
 from ..._table.cells import Cells, Factorized, as_objects
 from ..._table.converting import parse_number
 from ..._table.text.numbers import NumberNotation
+from ..._table.text.scales import is_non_answer
 from ..._table.text.shapes import Shapes
 from ..._table.text.spelling import GAPS, GAPS_AMONG_MEASUREMENTS, Spelling, keys_of, untidiness
 from ..._typing import Floats
@@ -35,7 +36,23 @@ class LevelColumn(Column):
     spelling: Spelling = "verbatim"
 
     def _levels_of(self, cells: Factorized, counts: Floats | None) -> list[Any]:
-        raise NotImplementedError
+        """Each in its commonest spelling."""
+        levels = (cells.used() if cells.categorical else cells).levels
+        if self.spelling != "folded" or not any(isinstance(level, str) for level in levels):
+            return _sorted(levels)
+        keys = keys_of(levels)
+        distinct = set(keys)
+        if len(distinct) == len(levels) and GAPS.isdisjoint(distinct):
+            return _sorted(levels)
+        meant = [number for number, key in enumerate(keys) if key not in GAPS]
+        if len(distinct - GAPS) == 1:
+            # Case is then all that tells the levels apart, as in AA, Aa and aa.
+            cased = keys_of(levels, "cased")
+            if len({cased[number] for number in meant}) > 1:
+                self.spelling, keys = "cased", cased
+        rows = cells.rows_by_level(counts).tolist()
+        meant.sort(key=lambda number: (-rows[number], untidiness(levels[number])), reverse=True)
+        return _sorted({keys[number]: levels[number] for number in meant}.values())
 
     def _new_code(self, cells: Factorized, number: int, key: Hashable, unseen: NewLevels) -> float:
         """For the level at `number`, which is none of the column's."""
@@ -164,24 +181,6 @@ def _loosest_that_keeps(levels: list[Any], spelling: Spelling) -> Spelling:
 class NominalColumn(LevelColumn):
     kind = "nominal"
 
-    def _levels_of(self, cells: Factorized, counts: Floats | None) -> list[Any]:
-        levels = (cells.used() if cells.categorical else cells).levels
-        if self.spelling != "folded" or not any(isinstance(level, str) for level in levels):
-            return _sorted(levels)
-        keys = keys_of(levels)
-        distinct = set(keys)
-        if len(distinct) == len(levels) and GAPS.isdisjoint(distinct):
-            return _sorted(levels)
-        meant = [number for number, key in enumerate(keys) if key not in GAPS]
-        if len(distinct - GAPS) == 1:
-            # Case is then all that tells the levels apart, as in AA, Aa and aa.
-            cased = keys_of(levels, "cased")
-            if len({cased[number] for number in meant}) > 1:
-                self.spelling, keys = "cased", cased
-        rows = cells.rows_by_level(counts).tolist()
-        meant.sort(key=lambda number: (-rows[number], untidiness(levels[number])), reverse=True)
-        return _sorted({keys[number]: levels[number] for number in meant}.values())
-
     @cached_property
     def _by_look(self) -> dict[str, Any]:
         return dict(zip(map(_look, self.levels), self.levels, strict=True))
@@ -252,6 +251,8 @@ class OrdinalColumn(LevelColumn):
             ) from None
 
     def _new_code(self, cells: Factorized, number: int, key: Hashable, unseen: NewLevels) -> float:
+        if self.spelling != "verbatim" and is_non_answer(*keys_of([cells.levels[number]])):
+            return math.nan
         position = self._interpolate(parse_number(cells.levels[number]))
         if position is None:
             raise cells.error(number, f"is not among the ordinal levels {listing(self.levels, 12)}")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from ..._table.cells import Factorized, Numbers, Times
 from ..verdicts import Candidate, Verdict
+from .answers import ordered_text
 from .identifiers import integer_identifier, long_text, named_codes, saved_index, text_identifier
 from .integers import few_integers, share_scales
 from .text import as_declared, long_decimals, text_measurements
@@ -16,6 +17,8 @@ def declared(column: Candidate) -> Verdict | None:
     if column.declared.kind is None:
         return None
     as_declared(column)
+    if column.declared.kind == "ordinal" and not column.declared.order:
+        ordered_text(column)
     return Verdict(column.declared.kind, "declared")
 
 
@@ -69,6 +72,7 @@ RECOGNISERS: tuple[Callable[[Candidate], Verdict | None], ...] = (
     named_codes,
     few_integers,
     numbers,
+    ordered_text,
     long_text,
     text_identifier,
     levels,

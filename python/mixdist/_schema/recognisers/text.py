@@ -13,6 +13,7 @@ from ..._table.converting import as_numbers, time_axis
 from ..._table.text.formats import MONTH, WEEKDAY
 from ..._table.text.measurements import Measurements, Odd, may_be_measurement, measure, notation_for
 from ..._table.text.numbers import CURRENCY, NumberEvidence, NumberNotation, learn_numbers
+from ..._table.text.scales import is_non_answer
 from ..._table.text.shapes import Shapes
 from ..._table.text.spelling import GAPS_AMONG_MEASUREMENTS, keys_of
 from ..._table.text.times import TimeEvidence, in_any_format, learn_times
@@ -112,7 +113,8 @@ def as_declared(column: Candidate) -> None:
         column.cells = as_numbers(cells) if kind == "numeric" else cells
         return
     survey = _Survey(cells, column.counts)
-    if kind == "numeric" or not survey.best.strays.any():
+    strays = (cells.levels[code] for code in np.flatnonzero(survey.best.strays).tolist())
+    if kind == "numeric" or all(map(is_non_answer, keys_of([*strays]))):
         survey.adopt(column)
 
 
