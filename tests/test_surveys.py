@@ -72,3 +72,14 @@ def test_the_imputer_writes_words_and_leaves_a_non_answer(table):
     gappy = table(v=[*OFTEN, None, "Don't know"], x=[0.5, 1.5, 2.5, 3.5, 2.4, 2.4])
     filled = MixedImputer(1).fit_transform(gappy)
     assert_array_equal(np.asarray(filled["v"])[-2:], ["Sometimes", "Don't know"])
+
+
+def test_a_tick_box_is_yes_or_no(table, tmp_path):
+    ticks = table(v=["Apple", None] * 40)
+    with pytest.warns(TableWarning, match="'v' as yes or no"):
+        equal(ticks).save(tmp_path / "metric")
+    metric = mixdist.load(tmp_path / "metric")
+    assert_array_equal(metric.pairwise(ticks)[0, :3], [0, 1, 0])
+    assert_array_equal(metric.pairwise({"v": None}, ticks)[0, :3], [1, 0, 1])
+    with pytest.warns(TableWarning):
+        assert pd.isna(np.asarray(MixedImputer().fit_transform(ticks)["v"])).sum() == 40

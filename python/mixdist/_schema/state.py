@@ -18,6 +18,7 @@ from .columns import (
     NumberColumn,
     OrdinalColumn,
     ScaleColumn,
+    TickColumn,
     TimeColumn,
 )
 from .schema import Rows, Schema
@@ -28,6 +29,7 @@ _TYPES: dict[str, type[Column]] = {
     "nominal": NominalColumn,
     "ordinal": OrdinalColumn,
     "scale": ScaleColumn,
+    "tick": TickColumn,
     "asymmetric": AsymmetricColumn,
 }
 _NOTATIONS: dict[str, type[Notation]] = {"number": NumberNotation, "time": TimeNotation}

@@ -1,6 +1,6 @@
 """One class per kind of column: how it is fitted, encoded, decoded, saved and written back."""
 
-from .answers import ScaleColumn
+from .answers import ScaleColumn, TickColumn
 from .base import Column, NewLevels
 from .levels import AsymmetricColumn, LevelColumn, NominalColumn, OrdinalColumn
 from .numeric import NumberColumn, NumericColumn, TimeColumn
@@ -15,5 +15,6 @@ __all__ = [
     "NumericColumn",
     "OrdinalColumn",
     "ScaleColumn",
+    "TickColumn",
     "TimeColumn",
 ]

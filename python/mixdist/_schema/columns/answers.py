@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ..._table.cells import Factorized
+from ..._table.cells import Cells, Factorized
 from ..._table.text.scales import is_non_answer, orders
 from ..._table.text.spelling import GAPS_AMONG_MEASUREMENTS, keys_of
 from ..._typing import Floats
 from ..._utils.messages import brief, warn
 from .base import NewLevels
-from .levels import LevelColumn, OrdinalColumn
+from .levels import LevelColumn, NominalColumn, OrdinalColumn
 
 
 def _ranks(levels: Sequence[Any]) -> list[float] | None:
@@ -48,3 +48,15 @@ class ScaleColumn(OrdinalColumn):
         if not is_non_answer(key):
             warn(f"column {self.label!r}: {brief(level)} is not on its scale, and counts as a gap")
         return math.nan
+
+
+@dataclass
+class TickColumn(NominalColumn):
+    """One text for yes, and a gap for no."""
+
+    def _levels_of(self, cells: Factorized, counts: Floats | None) -> list[Any]:
+        return ["(blank)", *super()._levels_of(cells, counts)]
+
+    def encode(self, cells: Cells, out: Floats, unseen: NewLevels) -> None:
+        super().encode(cells, out, unseen)
+        out[np.isnan(out)] = 0

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ..._table.cells import Factorized, Numbers, Times
 from ..verdicts import Candidate, Verdict
-from .answers import ordered_text
+from .answers import ordered_text, tick_box
 from .identifiers import integer_identifier, long_text, named_codes, saved_index, text_identifier
 from .integers import few_integers, share_scales
 from .text import as_declared, long_decimals, text_measurements
@@ -73,6 +73,7 @@ RECOGNISERS: tuple[Callable[[Candidate], Verdict | None], ...] = (
     few_integers,
     numbers,
     ordered_text,
+    tick_box,
     long_text,
     text_identifier,
     levels,

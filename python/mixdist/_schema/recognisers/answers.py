@@ -6,7 +6,7 @@ from ..._table.cells import Factorized
 from ..._table.text.scales import is_non_answer, orders
 from ..._table.text.spelling import GAPS_AMONG_MEASUREMENTS, keys_of
 from ..._utils.messages import brief
-from ..columns import ScaleColumn
+from ..columns import ScaleColumn, TickColumn
 from ..verdicts import Candidate, Verdict
 
 _MOST_STEPS = 60
@@ -41,3 +41,15 @@ def ordered_text(column: Candidate) -> Verdict | None:
         )
     column.cells, column.form = cells.keeping(known), ScaleColumn
     return Verdict("ordinal", "text with an order")
+
+
+def tick_box(column: Candidate) -> Verdict | None:
+    # Some of these levels may be spellings of one.
+    cells = _text_of(column, 4)
+    if cells is None or not all(isinstance(level, (str, bool)) for level in cells.levels):
+        return None
+    key, *others = set(keys_of(cells.levels))
+    if others or key in GAPS_AMONG_MEASUREMENTS or not column.gaps:
+        return None
+    column.form = TickColumn
+    return Verdict("nominal", "a tick box", "Read {} as yes or no, with a gap as no.")
