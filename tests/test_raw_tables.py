@@ -188,6 +188,7 @@ def test_dates_that_parse_both_ways_are_refused(table):
         ["None", "Attached"],
         ["NA", "EU"],
         ["AA", "Aa", "aa"],
+        ["AA", "Aa", "aa", "unknown"],
         ["2009-10", "2010-11"],
         ["2WD", "4WD"],
         ["192.168.100.200", "10.100.100.100"],

@@ -45,10 +45,10 @@ class LevelColumn(Column):
         if len(distinct) == len(levels) and GAPS.isdisjoint(distinct):
             return _sorted(levels)
         meant = [number for number, key in enumerate(keys) if key not in GAPS]
-        if len(distinct - GAPS) == 1:
+        if sum(not is_non_answer(key) for key in distinct - GAPS) == 1:
             # Case is then all that tells the levels apart, as in AA, Aa and aa.
             cased = keys_of(levels, "cased")
-            if len({cased[number] for number in meant}) > 1:
+            if len({cased[number] for number in meant if not is_non_answer(keys[number])}) > 1:
                 self.spelling, keys = "cased", cased
         rows = cells.rows_by_level(counts).tolist()
         meant.sort(key=lambda number: (-rows[number], untidiness(levels[number])), reverse=True)
