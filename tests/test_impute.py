@@ -155,7 +155,7 @@ COLUMNS = {
     "date": DAYS.date,
     "time": [datetime.time(hour) for hour in (1, 2, 3, 9, 2)],
     "decimal": [Decimal(text) for text in ("1.5", "2.5", "3.5", "9", "2.5")],
-    "constant": ["k"] * 5,
+    "constant": [7.5] * 5,
 }
 WHOLE = pd.DataFrame({"key": [0.0, 0.1, 0.2, 50, 0.1], **COLUMNS}, index=list("vwxyy"))
 

@@ -7,6 +7,7 @@ import pickle
 import unicodedata
 import zipfile
 
+import duckdb
 import mixdist
 import numpy as np
 import pandas as pd
@@ -159,6 +160,36 @@ def test_the_order_of_day_and_month_is_frozen(table, tmp_path):
     assert_allclose(metric.pairwise({"v": "2023-07-01"}, dates)[0, 0], 27 / 101)
     with pytest.warns(TableWarning, match=r"'13/9/2023' is not a date.*%m/%d/%Y"):
         metric.pairwise({"v": "13/9/2023"})
+
+
+MONTHS = pd.date_range("2019-01-01", periods=36, freq="MS")
+HOURS = pd.date_range("2022-01-01", periods=36, freq="h", tz="UTC")
+
+
+@pytest.mark.parametrize(
+    ("times", "texts"),
+    [
+        (MONTHS, [f"{own.month}/1/{own.year}" for own in MONTHS]),
+        (MONTHS, [f"1/{own.month}/{own.year}" for own in MONTHS]),
+        (HOURS, HOURS.strftime("%Y-%m-%d %H:%M:%S+00")),
+    ],
+)
+def test_dates_as_spreadsheets_and_databases_write_them(table, times, texts):
+    assert_allclose(first_row(table(v=texts)), first_row({"v": times}))
+
+
+def test_the_last_instant_of_a_database_is_named(table):
+    texts = [*HOURS.strftime("%Y-%m-%d %H:%M:%S.1234567"), "9999-12-31 23:59:59.9999999"]
+    with pytest.warns(TableWarning, match="'v', a date in the year 1 or 9999"):
+        found = first_row(table(v=texts))
+    assert found[-1] == 1 and found[2] == pytest.approx(2 * found[1]) and found[1] > 0
+
+
+def test_an_interval_is_its_duration():
+    query = "from (values (interval 1 month, 1.5), (interval 36 hour, 2.5), (interval 1 year, 4.5),"
+    relation = duckdb.sql(query + "(null, 4.4)) t(v, x)")
+    assert_allclose(first_row(relation), first_row(relation.df()))
+    assert MixedImputer(1).fit_transform(pa.table(relation))["v"][3].as_py().days == 360
 
 
 def test_the_decimal_mark_is_frozen(table):

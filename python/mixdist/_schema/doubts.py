@@ -7,9 +7,10 @@ from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
+from .._table.cells import AXES
 from .._typing import Floats
 from .._utils.messages import brief, listing, warn
-from .columns import Column, NumberColumn
+from .columns import Column, NumberColumn, TimeColumn
 from .schema import Schema
 
 # Such as 99, -999, 9998 and -99.9.
@@ -17,6 +18,8 @@ _NINES = re.compile(r"-9|-?9+[789](?:\.9+)?|-?(?:777+|888+)")
 # Pairs of ones that would meet by chance, for their never meeting to be a sign.
 _LEAST_MEETINGS = 5
 _MOST_LISTED = 20
+# In nanoseconds.
+_YEAR = 365.2425 * 86_400e9
 
 
 class Doubts:
@@ -67,6 +70,10 @@ def _joined(items: list[str]) -> str:
 
 def stand_in(column: Column, cells: Floats, counts: Floats | None) -> str:
     """A doubt if an end of the range looks like a code for a gap, far from the other values."""
+    if isinstance(column, TimeColumn) and column.axis != AXES[0]:
+        years = 1970 + (float(column.origin) + np.array([column.low, column.high])) / _YEAR
+        is_far = years[0] < 2 or years[1] > 9000
+        return "In {}, a date in the year 1 or 9999 may stand for a gap." if is_far else ""
     if not isinstance(column, NumberColumn) or column.origin or column.shrink != 1:
         return ""
     for sign, end, other in ((1, column.low, column.high), (-1, column.high, column.low)):

@@ -11,6 +11,7 @@ from .texts import Texts, factorized
 
 TEXT = ("string", "large_string")
 _VIEWS = {"string_view": "large_string", "binary_view": "large_binary"}
+_INTERVAL = "month_day_nano_interval"
 _BOOL8 = "extension<arrow.bool8>"
 
 
@@ -28,7 +29,7 @@ def can_take(kind: Any) -> bool:
 
 
 def decoded(column: Any) -> Any:
-    """Runs, views and 8-bit flags as plain values."""
+    """Runs, views, intervals and 8-bit flags as plain values."""
     import pyarrow as pa
     import pyarrow.compute as pc
 
@@ -36,7 +37,23 @@ def decoded(column: Any) -> Any:
         return decoded(pc.run_end_decode(column))
     if str(column.type) == _BOOL8:
         return column.cast(pa.int8()).cast(pa.bool_())
+    if str(column.type) == _INTERVAL:
+        return _durations(column)
     return column.cast(_VIEWS[str(column.type)]) if str(column.type) in _VIEWS else column
+
+
+def _durations(column: Any) -> Any:
+    """With months of 30 days, as in SQL."""
+    import pyarrow as pa
+
+    whole = column.combine_chunks()
+    layout = np.dtype([("months", "i4"), ("days", "i4"), ("nanoseconds", "i8")])
+    parts = np.frombuffer(whole.buffers()[1] or b"", layout)[whole.offset :][: len(whole)].copy()
+    gaps = np.asarray(whole.is_null())
+    parts[gaps] = 0
+    days = parts["months"].astype(np.int64) * 30 + parts["days"]
+    spans = days.astype("m8[D]") + (parts["nanoseconds"] // 1000).astype("m8[us]")
+    return pa.chunked_array([pa.array(spans, mask=gaps)])
 
 
 def encoded(column: Any, kind: Any) -> Any:
@@ -46,6 +63,13 @@ def encoded(column: Any, kind: Any) -> Any:
 
     if is_run_end(kind):
         return pc.run_end_encode(encoded(column, kind.value_type), run_end_type=kind.run_end_type)
+    if str(kind) == _INTERVAL:
+        spans = column.to_pylist()
+        parts = [
+            s if s is None else (0, s.days, s.seconds * 10**9 + s.microseconds * 1000)
+            for s in spans
+        ]
+        return pa.chunked_array([pa.array(parts, kind)])
     return (column.cast(pa.int8()) if str(kind) == _BOOL8 else column).cast(kind)
 
 

@@ -63,8 +63,8 @@ def _band(key: str) -> _Band | None:
     if len(key) > 60:
         return None
     if interval := _INTERVAL.fullmatch(key):
-        ends = [pd.to_numeric(end, errors="coerce") for end in interval.groups()]
-        return _Band(*ends, "") if ends[0] < ends[1] else None
+        low, high = (float(pd.to_numeric(end, errors="coerce")) for end in interval.groups())
+        return _Band(low, high, "") if low < high else None
     found = _BAND.fullmatch(key)
     if found is None:
         return None

@@ -62,7 +62,7 @@ class Measurements:
         values = _with_cells(values, strays[guessed], guesses.take(np.flatnonzero(guessed)))
         # One that is lost makes the better example.
         shown = min(range(len(levels)), key=lambda at: (guessed[at], str(levels[at])))
-        error = cells.error(strays[shown], f"is not {self._expected()}")
+        error = cells.error(int(strays[shown]), f"is not {self._expected()}")
         return cells.expand(values), Odd(self.strays, strays[~guessed], error)
 
     def _expected(self) -> str:

@@ -20,6 +20,8 @@ from .shapes import Shapes
 
 # The latest year that two digits stand for in `strptime`.
 _LAST_YEAR = 2068
+# An offset as PostgreSQL writes it.
+_HOURS_ONLY = re.compile(r"[-+]\d\d$")
 _PAST_59 = re.compile(":[6-9]")
 
 
@@ -98,9 +100,13 @@ class TimeNotation:
         return pieces
 
     def _joined(self, pieces: list[_Piece], n_texts: int) -> Times:
-        parts = []
-        for _, days, spans in pieces:
-            values: Any = spans if days is None else self._days(days.levels)[days.codes]
+        dates = [self._days(days.levels) if days else np.empty(0, "M8[s]") for _, days, _ in pieces]
+        # Nanoseconds do not reach a date such as 9999-12-31.
+        is_far = any((~np.isnat(own) & (abs(_years(own) - 1970) > 290)).any() for own in dates)
+        parts: list[Any] = []
+        for (_, days, spans), own in zip(pieces, dates, strict=True):
+            spans = spans.astype("m8[us]") if is_far and spans is not None else spans
+            values: Any = spans if days is None else own[days.codes]
             parts.append(values if days is None or spans is None else values + spans)
         coarsest = np.dtype("M8[s]" if self.dates[0] else "m8[s]")
         result = np.full(n_texts, "NaT", np.result_type(coarsest, *(v.dtype for v in parts)))
@@ -175,6 +181,8 @@ def _years(instants: Array) -> Array:
 
 
 def _since_midnight(texts: Sequence[str], clock: str) -> Array:
+    if clock.endswith("%z"):
+        texts = [_HOURS_ONLY.sub(r"\g<0>:00", text) for text in texts]
     spans: Array = _by_format(texts, clock) - np.datetime64("1900-01-01", "s")
     return spans
 
@@ -212,7 +220,10 @@ def learn_times(texts: Shapes, rows_of_texts: Floats) -> TimeEvidence | None:
         times = notation._joined(pieces, len(texts))
         readings.append(((rows_of_texts[~times.gaps()].sum(), -rank), notation, times))
     best = max(score for score, _, _ in readings)
-    (notation, times), *rivals = (reading[1:] for reading in readings if reading[0] == best)
+    tied = [reading[1:] for reading in readings if reading[0] == best]
+    (notation, times), *rivals = [
+        own for own in tied if len(tied) > 1 and _are_months(own[1])
+    ] or tied
     if not best[0] or _are_seasons(notation, times):
         return None
     for _, rival in rivals:
@@ -240,6 +251,15 @@ def in_any_format(texts: Shapes) -> Mask:
         for date in orders_of(layout):
             found |= ~TimeNotation((date,), zoned).parse(texts).gaps()
     return found
+
+
+def _are_months(times: Times) -> bool:
+    """The firsts of most months. Read the other way, they are all in January."""
+    if times.values.dtype.kind != "M":
+        return False
+    known = times.values[~times.gaps()]
+    months = known.astype("M8[M]")
+    return bool((months == known).all() and len(np.unique(months.view(np.int64) % 12)) > 6)
 
 
 def _are_seasons(notation: TimeNotation, times: Times) -> bool:
