@@ -8,6 +8,7 @@ import pandas as pd
 
 from .._io.saved import require_sound
 from .._table.frames import Header
+from .._table.text.durations import DurationNotation
 from .._table.text.measurements import Notation
 from .._table.text.numbers import NumberNotation
 from .._table.text.times import TimeNotation
@@ -32,7 +33,11 @@ _TYPES: dict[str, type[Column]] = {
     "tick": TickColumn,
     "asymmetric": AsymmetricColumn,
 }
-_NOTATIONS: dict[str, type[Notation]] = {"number": NumberNotation, "time": TimeNotation}
+_NOTATIONS: dict[str, type[Notation]] = {
+    "number": NumberNotation,
+    "time": TimeNotation,
+    "duration": DurationNotation,
+}
 _TYPE_NAMES: dict[type, str] = {kind: name for name, kind in (*_TYPES.items(), *_NOTATIONS.items())}
 
 

@@ -26,6 +26,7 @@ from ..._table.cells import (
 from ..._table.converting import as_numbers, as_times
 from ..._table.reading import read
 from ..._table.text.measurements import measure, notation_for
+from ..._table.text.numbers import NumberNotation
 from ..._table.text.spelling import GAPS_AMONG_MEASUREMENTS
 from ..._typing import Array, Floats
 from ..._utils import arguments
@@ -150,7 +151,9 @@ class NumericColumn(Column):
 
     def is_sound(self) -> bool:
         knots = self.knots.ndim == 1 and self.knots.dtype == np.float64
-        own_sort = not self.notation or type(self.notation) is type(notation_for(self.axis))
+        own_sort = not self.notation or isinstance(self.notation, NumberNotation) == (
+            self.axis == Numbers.axis
+        )
         return (
             super().is_sound()
             and knots

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..._table.cells import Factorized, Numbers, Times
 from ..._table.converting import as_numbers, time_axis
+from ..._table.text.durations import learn_durations
 from ..._table.text.formats import MONTH, WEEKDAY
 from ..._table.text.measurements import Measurements, Odd, may_be_measurement, measure, notation_for
 from ..._table.text.numbers import CURRENCY, NumberEvidence, NumberNotation, learn_numbers
@@ -45,6 +46,8 @@ class _Survey:
             readings.insert(0, measure(cells.levels, notation, notation.parse(self.texts)))
         if self.times:
             readings.insert(0, measure(cells.levels, self.times.notation, self.times.times))
+        if durations := learn_durations(self.texts):
+            readings.insert(0, measure(cells.levels, durations, durations.parse(self.texts)))
         self.best = min(readings or [self._of_objects()], key=lambda own: rows[own.strays].sum())
         self.read = ~self.best.values.gaps()
         self.total = float(rows.sum(where=self.read | self.best.strays))

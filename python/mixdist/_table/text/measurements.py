@@ -12,13 +12,14 @@ from ..cells import AXES, CellError, Factorized, Numbers, Times, take_with_missi
 from ..converting import as_numbers, as_times, parse_number, parse_time, time_axis
 from ..joining import concatenate
 from ..texts import Texts
+from .durations import DurationNotation, parts_of
 from .formats import form_of
 from .numbers import NumberNotation, may_be_number
 from .shapes import Shapes
 from .spelling import GAPS_AMONG_MEASUREMENTS, keys_of
 from .times import TimeNotation
 
-type Notation = NumberNotation | TimeNotation
+type Notation = NumberNotation | TimeNotation | DurationNotation
 
 
 def notation_for(axis: str) -> Notation:
@@ -29,7 +30,7 @@ def notation_for(axis: str) -> Notation:
 
 
 def may_be_measurement(shape: str) -> bool:
-    return may_be_number(shape) or form_of(shape) is not None
+    return may_be_number(shape) or form_of(shape) is not None or bool(parts_of(shape))
 
 
 class Odd(NamedTuple):
@@ -71,6 +72,8 @@ class Measurements:
             return (
                 f"a number written like {notation.pattern()}" if notation.from_text else "a number"
             )
+        if isinstance(notation, DurationNotation):
+            return f"a duration written like {notation.pattern()}"
         if len(notation.dates) > 1:
             return "a date that is the same day first and month first, as the column's others are"
         if notation.from_text:
