@@ -161,7 +161,7 @@ class HDBSCAN(RowEstimator, Clusterer):
                 part = slice(start, start + step)
                 found = searcher.nearest(rows.take(part).cells, self._min_samples, job)
                 labels[part] = self._joined(*found[:2])
-        labels[_core.filled_cells(rows.cells) < self._least_filled] = -1
+        labels[self._fitted.schema.filled_counts(rows.cells) < self._least_filled] = -1
         return labels
 
     def _joined(self, distances: Floats, neighbors: Integers) -> Integers:

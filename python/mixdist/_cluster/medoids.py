@@ -108,7 +108,7 @@ class KMedoids(CostTransformer, MetricEstimator):
         return {**found, "centres": centres, "medoids": positions}
 
     def _warn_of_sparse_medoids(self, centres: Floats, positions: Integers) -> None:
-        sparse = _core.filled_cells(centres) < self._fitted.least_filled
+        sparse = self._fitted.schema.filled_counts(centres) < self._fitted.least_filled
         if self._fitted.missing == "skip" and sparse.any():
             warn(
                 f"the medoid in row {listing(positions[sparse].tolist())} has under "

@@ -12,7 +12,7 @@ from .. import _core
 from .._base import unfitted
 from .._metric.cluster_summary import ClusterSummary
 from .._metric.mixed_metric import MixedMetric, fitted_for
-from .._schema.columns import NumberColumn
+from .._schema.columns import NumberColumn, OptionColumn
 from .._schema.overrides import positions_of
 from .._schema.schema import Rows, label_index
 from .._table.cells import as_objects
@@ -125,8 +125,11 @@ class Profiled:
 
     def ranked(self) -> Integers:
         """For each cluster, the slots of all but the outcomes, from the most separating down."""
+        schema = self.summary.schema
         apart = {outcome.schema.columns[0].label for outcome in self.outcomes}
-        slots = np.flatnonzero([c.label not in apart for c in self.summary.schema.columns])
+        slots = np.flatnonzero(
+            [schema.header.labels[c.position] not in apart for c in schema.columns]
+        )
         # Rounded, so that ties keep the table's order.
         order = np.argsort(-self.summary.separations[:, slots].round(12), kind="stable")
         return np.asarray(slots[order])
@@ -174,8 +177,12 @@ def _outcome(
     header = Header([frame.header.labels[position]], labelled=True)
     alone = replace(frame, header=header, column=lambda _: frame.column(position))
     reader = MixedMetric("equal", integers="numeric", drop_constant=False).fit(alone)
-    [column] = reader._fitted.schema.columns
-    if isinstance(column, NumberColumn) and column.decode(column.sketch[0]).tolist() == [0, 1]:
+    column = reader._fitted.schema.columns[0]
+    is_flag = isinstance(column, NumberColumn) and column.decode(column.sketch[0]).tolist() == [
+        0,
+        1,
+    ]
+    if is_flag or isinstance(column, OptionColumn):
         reader.set_params(categorical=[True]).fit(alone)
     fitted = reader._fitted
     summary, [column] = (

@@ -15,23 +15,23 @@ type Calipers = tuple[tuple[int, float], ...]
 def calipers_of(schema: Schema, match_on: Any) -> Calipers:
     if match_on is None:
         return ()
-    slots = {column.position: slot for slot, column in enumerate(schema.columns)}
     calipers = []
     for position, amount in sorted(_amounts(schema, match_on).items()):
         label = schema.header.labels[position]
-        if position not in slots:
+        if position not in schema.slots:
             raise ValueError(
                 f"match_on names the column {label!r}, which the metric does not read. Give it "
                 "weight 0 instead of leaving it out, or pass drop_constant=False if it was "
                 "constant at fit"
             )
-        column = schema.columns[slots[position]]
+        column = schema.columns[schema.slots[position][0]]
         if column.winsorised:
             raise ValueError(
                 f"match_on names the column {label!r}, whose values are winsorised. Declare it "
                 "categorical, or give it a range"
             )
-        calipers.append((slots[position], column.encode_difference(f"match_on[{label!r}]", amount)))
+        caliper = column.encode_difference(f"match_on[{label!r}]", amount)
+        calipers += [(slot, caliper) for slot in schema.slots[position]]
     return tuple(calipers)
 
 

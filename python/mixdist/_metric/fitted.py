@@ -39,7 +39,7 @@ class FittedMetric:
     def on(cls, frame: Frame, settings: Settings, job: _core.Job) -> FittedMetric:
         schema, cells, diversities = fit_schema(frame, settings.reading, job)
         schema = weighted(schema, diversities, settings, lambda: cells, job)
-        filled_counts = np.bincount(_core.filled_cells(cells))
+        filled_counts = np.bincount(schema.filled_counts(cells))
         return cls.of(schema, settings, filled_counts, Rows(cells, frame.index))
 
     @classmethod

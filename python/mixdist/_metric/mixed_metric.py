@@ -54,7 +54,7 @@ class MixedMetric(Transformer):
         Multiplies the weights of any scheme. 0 keeps a column for `match_on` alone.
     categorical, ordinal : labels, positions or a boolean mask
         Columns to treat as nominal or ordinal. `ordinal={column: levels}` states an order.
-    kinds : mapping to {"numeric", "nominal", "ordinal", "asymmetric", "ignore"}
+    kinds : mapping to {"numeric", "nominal", "ordinal", "asymmetric", "set", "ignore"}
     integers : {"auto", "nominal", "numeric"}
         The kind of undeclared columns with at most 10 distinct integers. "auto" takes those that
         look like counts or ratings for numeric, and the others for codes.

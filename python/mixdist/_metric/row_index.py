@@ -43,7 +43,7 @@ class RowIndex:
     @cached_property
     def eligible(self) -> Mask | None:
         """The rows that are full enough to be returned, or None if all are."""
-        eligible = _core.filled_cells(self.rows.cells) >= self.metric.least_filled
+        eligible = self.metric.schema.filled_counts(self.rows.cells) >= self.metric.least_filled
         return None if eligible.all() else eligible
 
     @property

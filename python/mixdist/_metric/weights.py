@@ -31,8 +31,11 @@ def weighted(
     statistics = [(c.kind, c.expected, d) for c, d in zip(schema.columns, diversities, strict=True)]
     scheme = "balanced" if settings.is_balanced else settings.scheme
     weights = _core.weigh(scheme, statistics, settings.min_diversity, factors)
-    if settings.emphasis is not None:
-        return with_weights(schema, np.multiply(weights, emphasis_of(schema, settings.emphasis)))
+    if settings.emphasis is not None or len(schema.slots) < len(schema.columns):
+        # The options of a set have one column's weight together.
+        sizes = [len(schema.slots[column.position]) for column in schema.columns]
+        stressed = np.multiply(weights, emphasis_of(schema, settings.emphasis))
+        return with_weights(schema, stressed / sizes)
     return _with_weights(schema, weights)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from .. import _core
 from .._base import Transformer, in_container, saveable
 from .._metric.mixed_metric import MixedMetric
-from .._schema.columns import Column
+from .._schema.columns import Column, decoded
 from .._schema.schema import Rows
 from .._schema.writing import editable, filled
 from .._table.frames import Frame, Header, as_frame, library_of
@@ -148,32 +148,36 @@ class MixedImputer(Transformer, NeighborEstimator):
         soft = self._search.get(lambda: _core.SoftDonors(metric, known, eligible, k, job), key=k)
         return list(soft.fill(known, cells, job))
 
-    def _fills(self, frame: Frame, rows: Rows) -> Iterator[tuple[int, Integers, Column, Floats]]:
-        """Each column's position in the frame, its gaps, and encoded values for them."""
+    def _fills(self, frame: Frame, rows: Rows) -> Iterator[tuple[int, Integers, Column, Any]]:
+        """Each column's position in the frame, its gaps, and values for them."""
         schema = self._fitted.schema
         with self._running("impute") as job:
             found = self._donated(rows.cells, job)
-        for column, position, cells, values in zip(
-            schema.columns, schema.locate(frame), rows.cells, found, strict=True
-        ):
-            gaps = np.flatnonzero(np.isnan(cells))
-            if column.ordered and len(gaps):
-                # An odd cell was read as a gap, but is the user's to keep.
-                is_empty = column.gaps(frame.take(gaps).cells(position))
-                gaps, values = gaps[is_empty], values[is_empty]
-            yield position, gaps, column, np.where(np.isnan(values), column.typical, values)
+        positions = schema.locate(frame)
+        for slots in schema.slots.values():
+            columns, position = [schema.columns[slot] for slot in slots], positions[slots[0]]
+            gaps = np.flatnonzero(np.isnan(rows.cells[slots[0]]))
+            if not len(gaps):
+                continue
+            # An odd cell was read as a gap, but is the user's to keep.
+            is_empty = columns[0].gaps(frame.take(gaps).cells(position))
+            values = [
+                np.where(np.isnan(found[slot]), column.typical, found[slot])[is_empty]
+                for slot, column in zip(slots, columns, strict=True)
+            ]
+            yield position, gaps[is_empty], columns[0], decoded(columns, values)
         for column in schema.dropped:
             if not frame.header.labelled or column.label in frame.header.positions:
                 [position] = schema.header.locate(frame.header, [column.position])
                 with frame.naming(position):
                     gaps = np.flatnonzero(column.gaps(frame.cells(position)))
-                yield position, gaps, column, np.full(len(gaps), column.typical)
+                yield position, gaps, column, column.decode(np.full(len(gaps), column.typical))
 
     def _filled(self, X: TableLike, frame: Frame, rows: Rows) -> TableLike:
         result = editable(X, frame)
         for position, gaps, column, values in self._fills(frame, rows):
-            if len(gaps) and not np.isnan(values).all():
-                result = filled(result, position, gaps, column.decode(values), column)
+            if values.notna().any():
+                result = filled(result, position, gaps, values, column)
         result = self._in_fitted_order(result, frame.header)
         is_set = self._container() != "default" or hasattr(self, "_sklearn_output_config")
         by_position = not (frame.header.labelled and self._header.labelled)

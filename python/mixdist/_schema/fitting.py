@@ -63,6 +63,7 @@ def fit_schema(
     read = [candidate for candidate in candidates if candidate.verdict.kind != "ignore"]
     if summary is not None:
         summary.complete(read)
+    read = [part for candidate in read for part in candidate.split()]
     table = allocate(len(read), len(frame) if summary is None else 0)
     cells = [
         own if c.counts is None else np.empty(len(c.counts))
@@ -78,7 +79,9 @@ def fit_schema(
         return fit_schema(frame, again, job, summary)
 
     stays = [
-        diversity > 0 or candidate.declared.span is not None or not settings.drop_constant
+        diversity > 0
+        or bool(candidate.declared.span or candidate.options)
+        or not settings.drop_constant
         for candidate, diversity in zip(read, diversities, strict=True)
     ]
     if not any(stays):

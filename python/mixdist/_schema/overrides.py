@@ -14,7 +14,7 @@ from .._table.frames import Header
 from .._utils import arguments
 from .._utils.messages import brief, listing
 
-KINDS = ("numeric", "nominal", "ordinal", "asymmetric", "ignore")
+KINDS = ("numeric", "nominal", "ordinal", "asymmetric", "set", "ignore")
 
 
 @dataclass

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .. import _core
 from .._table.frames import Frame, Header, as_frame
 from .._typing import Array, Floats
 from .._utils.memory import empty
-from .columns import Column, LevelColumn, NewLevels
+from .columns import Column, LevelColumn, NewLevels, OptionColumn, decoded
 from .recognisers.identifiers import DISTINCT_TEXT
 from .recognisers.labels import meanings
 
@@ -59,6 +61,20 @@ class Schema:
     def kinds(self) -> list[str]:
         return [column.kind for column in self.columns]
 
+    @cached_property
+    def slots(self) -> dict[int, list[int]]:
+        """By position in the table, those of its columns here. Only a set has several."""
+        found: dict[int, list[int]] = {}
+        for slot, column in enumerate(self.columns):
+            found.setdefault(column.position, []).append(slot)
+        return found
+
+    def filled_counts(self, cells: Floats) -> Array:
+        """By row, the number of the table's cells that are no gaps."""
+        if len(self.slots) < len(self.columns):
+            cells = cells[[slots[0] for slots in self.slots.values()]]
+        return _core.filled_cells(cells)
+
     def report(self) -> pd.DataFrame:
         """The `kind` of every column of the fitted table, and the `reason` for it."""
         found = {position: ("ignore", reason) for position, reason in self.left_out.items()}
@@ -67,6 +83,10 @@ class Schema:
         found.update(
             (column.position, (column.kind, column.explanation)) for column in self.columns
         )
+        for position, slots in self.slots.items():
+            flags = [own for slot in slots if isinstance(own := self.columns[slot], OptionColumn)]
+            if flags:
+                found[position] = "set", f"{flags[0].reason}: {', '.join(f.option for f in flags)}"
         return pd.DataFrame(
             [found.get(position, ("ignore", "")) for position in range(len(self.header.labels))],
             index=label_index(self.header.labels),
@@ -94,13 +114,17 @@ class Schema:
             return Rows(allocate(len(self.columns), 0), frame.index)
         positions = self.locate(frame, owner)
         rows = Rows(allocate(len(positions), len(frame)), frame.index)
-        for slot, (column, position) in enumerate(zip(self.columns, positions, strict=True)):
-            unseen = NewLevels(None if beside is None else beside.unseen.get(slot))
+        for slots in self.slots.values():
+            first, position = self.columns[slots[0]], positions[slots[0]]
             with frame.naming(position):
-                unmerged = column.kind == "numeric" and column.notation is not None
-                column.encode(frame.cells(position, unmerged), rows.cells[slot], unseen)
-            if unseen:
-                rows.unseen[slot] = unseen
+                cells = frame.cells(
+                    position, first.kind == "numeric" and first.notation is not None
+                )
+                for slot in slots:
+                    unseen = NewLevels(None if beside is None else beside.unseen.get(slot))
+                    self.columns[slot].encode(cells, rows.cells[slot], unseen)
+                    if unseen:
+                        rows.unseen[slot] = unseen
         return rows
 
     def unclipped(self, slot: int, frame: Frame, encoded: Floats) -> Floats:
@@ -116,15 +140,14 @@ class Schema:
 
     def decode(self, cells: Floats) -> pd.DataFrame:
         """A frame in the table's own order, units and level names."""
-        values = [
-            *zip(self.columns, cells, strict=True),
-            *((column, np.full(cells.shape[1], column.typical)) for column in self.dropped),
-        ]
-        values.sort(key=lambda pair: pair[0].position)
-        frame = pd.DataFrame(
-            {slot: column.decode(cells) for slot, (column, cells) in enumerate(values)}
-        )
-        frame.columns = label_index([column.label for column, _ in values], name=None)
+        values = {
+            position: decoded([self.columns[slot] for slot in slots], [*cells[slots]])
+            for position, slots in self.slots.items()
+        }
+        for column in self.dropped:
+            values[column.position] = column.decode(np.full(cells.shape[1], column.typical))
+        frame = pd.DataFrame(dict(sorted(values.items())))
+        frame.columns = label_index([self.header.labels[at] for at in sorted(values)], name=None)
         return frame
 
     def knowing(self, rows: Rows) -> Schema:

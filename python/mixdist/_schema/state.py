@@ -17,6 +17,7 @@ from .columns import (
     Column,
     NominalColumn,
     NumberColumn,
+    OptionColumn,
     OrdinalColumn,
     ScaleColumn,
     TickColumn,
@@ -31,6 +32,7 @@ _TYPES: dict[str, type[Column]] = {
     "ordinal": OrdinalColumn,
     "scale": ScaleColumn,
     "tick": TickColumn,
+    "option": OptionColumn,
     "asymmetric": AsymmetricColumn,
 }
 _NOTATIONS: dict[str, type[Notation]] = {
@@ -67,7 +69,9 @@ def schema_from_state(state: dict[str, Any]) -> Schema:
         [_column_from_state(saved, header) for saved in state[key]]
         for key in ("columns", "dropped")
     )
-    positions = [*(column.position for column in (*columns, *dropped)), *left_out]
+    sets = {column.position for column in columns if isinstance(column, OptionColumn)}
+    others = [column for column in columns if not isinstance(column, OptionColumn)]
+    positions = [*(column.position for column in (*others, *dropped)), *sets, *left_out]
     require_sound(len(set(positions) & set(range(len(header.labels)))) == len(positions), "columns")
     require_sound(all(isinstance(reason, str) for reason in left_out.values()), "reasons")
     return Schema(header, columns, dropped, left_out)

@@ -1,7 +1,7 @@
 """A column as the recognisers see it, what they say of it, and the fitted column that follows."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -16,6 +16,7 @@ from .columns import (
     LevelColumn,
     NominalColumn,
     NumberColumn,
+    OptionColumn,
     OrdinalColumn,
     TimeColumn,
 )
@@ -39,6 +40,13 @@ class Tally(NamedTuple):
 
     values: list[int]
     rows: list[float]
+
+
+class Options(NamedTuple):
+    """What the lists in a column hold, commonest first, and what stands between them."""
+
+    names: list[str]
+    separator: str
 
 
 class Source(Protocol):
@@ -83,6 +91,7 @@ class Candidate:
     has_unit: bool = False
     # The class of its fitted column, if not the plain one of its kind.
     form: type[LevelColumn] | None = None
+    options: Options | None = None
     tally: Tally | None = None
     coded: Factorized | None = None
     doubt: str = ""
@@ -90,6 +99,13 @@ class Candidate:
     loss: str = ""
     starts_odd: bool = False
     verdict: Verdict = Verdict("ignore", "declared")  # noqa: RUF009
+
+    def split(self) -> list[Candidate]:
+        """One for each option, if it has any."""
+        if self.options is None:
+            return [self]
+        names, separator = self.options
+        return [replace(self, options=Options([name], separator)) for name in names]
 
     @property
     def rows(self) -> float:
@@ -114,6 +130,11 @@ def fit_column(candidate: Candidate, out: Floats) -> Column:
     if candidate.notation is not None and candidate.notation.from_text:
         reason += f", as text like {candidate.notation.pattern()}"
     about = candidate.label, candidate.position, reason
+    if candidate.options is not None:
+        [option], separator = candidate.options
+        flag = OptionColumn(*about, spelling="folded", option=option, separator=separator)
+        flag.fit(cells.factorized(), candidate.counts, out)
+        return flag
     if kind != "numeric":
         coded, order = candidate.coded or cells.factorized(), candidate.declared.order
         spelling: Spelling = (

@@ -231,6 +231,10 @@ class Factorized:
         return CellError(int(np.argmax(self.codes == code)), self.levels[code], problem)
 
 
+class Listed(Factorized):
+    """Cells that were lists, with each as text in brackets."""
+
+
 type Cells = Numbers | Times | Factorized
 
 

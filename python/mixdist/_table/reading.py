@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from numbers import Integral
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from .cells import (
     CellError,
     Cells,
     Factorized,
+    Listed,
     Numbers,
     Times,
     as_objects,
@@ -23,6 +26,7 @@ from .cells import (
     with_gaps,
 )
 from .converting import normalize_levels, typed
+from .text.lists import as_text, is_list
 from .texts import Texts, Unmerged
 
 # Rows from which text may stay unmerged, and the first ones, which decide it.
@@ -114,6 +118,8 @@ def _read_objects(values: Array) -> Cells:
         codes, levels = _core.factorize(values)
     except TypeError as error:
         row = error.args[0]
+        if (lists := _read_lists(values)) is not None:
+            return lists
         problem = (
             "is not a single value: a cell as an argument must be a string, a number or a date"
         )
@@ -127,6 +133,18 @@ def _read_objects(values: Array) -> Cells:
         # 1 and 1.0 are one level, but a single float makes the column one of floats.
         return Numbers(cells.floats())
     return cells
+
+
+def _read_lists(values: Array) -> Factorized | None:
+    """As text in brackets, if each cell is a list of texts or integers, or a gap."""
+    listed = np.fromiter(map(is_list, values), bool, len(values))
+    if not pd.isna(values[~listed]).all():
+        return None
+    rows = [tuple(cell) if own else None for cell, own in zip(values, listed, strict=True)]
+    if not all(isinstance(item, (str, Integral, NoneType)) for row in rows for item in row or ()):
+        return None
+    codes, distinct = pd.factorize(as_objects(rows))
+    return Listed(codes, [*map(as_text, distinct)])
 
 
 class _UnhashableCell(CellError, TypeError):

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import _core
 from .._metric.fitted import FittedMetric
 from .._metric.mixed_metric import MixedMetric
 from .._metric.settings import Settings
@@ -67,7 +66,7 @@ def fit(metric: MixedMetric, frame: Any, y: Any = None) -> MixedMetric:
     with metric._running("fit") as job:
         schema, _, diversities = fit_schema(merged, settings.reading, job, summaries)
         schema = weighted(schema, diversities, settings, lambda: sample()[0], job)
-    filled = np.bincount([len(schema.columns)])
+    filled = np.bincount([len(schema.slots)])
     if any(column.gaps(merged.cells(column.position)).any() for column in schema.columns):
         filled = np.sum(_computed(_filled_counts, schema, frame.to_delayed()), axis=0)
     fitted = FittedMetric.of(schema, settings, filled)
@@ -121,5 +120,5 @@ def _drawn(
 
 def _filled_counts(schema: Schema, partition: pd.DataFrame) -> Array:
     return np.bincount(
-        _core.filled_cells(schema.encode(partition).cells), minlength=len(schema.columns) + 1
+        schema.filled_counts(schema.encode(partition).cells), minlength=len(schema.columns) + 1
     )

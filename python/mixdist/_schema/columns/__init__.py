@@ -4,6 +4,7 @@ from .answers import ScaleColumn, TickColumn
 from .base import Column, NewLevels
 from .levels import AsymmetricColumn, LevelColumn, NominalColumn, OrdinalColumn
 from .numeric import NumberColumn, NumericColumn, TimeColumn
+from .options import OptionColumn, decoded
 
 __all__ = [
     "AsymmetricColumn",
@@ -13,8 +14,10 @@ __all__ = [
     "NominalColumn",
     "NumberColumn",
     "NumericColumn",
+    "OptionColumn",
     "OrdinalColumn",
     "ScaleColumn",
     "TickColumn",
     "TimeColumn",
+    "decoded",
 ]

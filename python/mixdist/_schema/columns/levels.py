@@ -13,8 +13,9 @@ from typing import Any, ClassVar, get_args
 import numpy as np
 import pandas as pd
 
-from ..._table.cells import Cells, Factorized, as_objects
+from ..._table.cells import Cells, Factorized, Listed, as_objects
 from ..._table.converting import parse_number
+from ..._table.text.lists import is_bracketed
 from ..._table.text.numbers import NumberNotation
 from ..._table.text.scales import is_non_answer
 from ..._table.text.shapes import Shapes
@@ -85,6 +86,8 @@ class LevelColumn(Column):
 
     def encode(self, cells: Cells, out: Floats, unseen: NewLevels) -> None:
         coded = cells.factorized()
+        if isinstance(coded, Listed) and not any(is_bracketed(str(own)) for own in self.levels):
+            raise coded.error(0, "is a list, not a single value as in the fitted column")
         codes: list[float] = list(map(self._codes.get, coded.levels, repeat(-1)))
         if -1 in codes:
             held = coded.rows_by_level() if coded.categorical else np.ones(len(codes))

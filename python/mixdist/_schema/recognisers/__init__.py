@@ -8,6 +8,7 @@ from ..verdicts import Candidate, Verdict
 from .answers import ordered_text, tick_box
 from .identifiers import integer_identifier, long_text, named_codes, saved_index, text_identifier
 from .integers import few_integers, share_scales
+from .sets import listed_options
 from .text import as_declared, long_decimals, text_measurements
 
 __all__ = ["RECOGNISERS", "recognise", "share_scales"]
@@ -16,6 +17,8 @@ __all__ = ["RECOGNISERS", "recognise", "share_scales"]
 def declared(column: Candidate) -> Verdict | None:
     if column.declared.kind is None:
         return None
+    if column.declared.kind == "set":
+        return listed_options(column)
     as_declared(column)
     if column.declared.kind == "ordinal" and not column.declared.order:
         ordered_text(column)
@@ -74,6 +77,7 @@ RECOGNISERS: tuple[Callable[[Candidate], Verdict | None], ...] = (
     numbers,
     ordered_text,
     tick_box,
+    listed_options,
     long_text,
     text_identifier,
     levels,
