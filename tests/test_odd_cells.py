@@ -22,6 +22,7 @@ EUROS = ["50 EUR", "750 EUR", "1.200 EUR", "2.500 EUR"] * 10
         (AREAS, "136A", None),
         (AREAS, "900+", "900"),
         (AREAS, "<850", "850"),
+        (AREAS, "900 or more", "900"),
         (AREAS, "901.99.", "901.99"),
         ([f"{area}.5" for area in AREAS], "901,5", "901.5"),
         ([f"{step}.9 kmpl" for step in range(30)], "26.6 km/kg", None),

@@ -141,3 +141,10 @@ def test_a_set_is_one_column_to_every_call():
     assert "v: a" not in mixdist.profile_clusters(table, labels, outcomes=["v"]).index.levels[1]
     spread = mixdist.distributed.fit(MixedMetric("equal"), dd.from_pandas(table, npartitions=3))
     assert_allclose(spread.pairwise(table), equal(table).pairwise())
+
+
+def test_a_no_among_gaps_is_no_tick_and_a_rare_list_makes_no_set(table):
+    notes = ["jail", "shelter", "street"] * 30 + ["jail, street", "street, shelter"]
+    with pytest.warns(TableWarning, match="constant.*'v'"):
+        metric = equal(table(v=["No", None] * 46, note=notes))
+    assert metric.columns_["kind"].tolist() == ["ignore", "nominal"]

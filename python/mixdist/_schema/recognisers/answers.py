@@ -11,6 +11,8 @@ from ..verdicts import Candidate, Verdict
 
 _MOST_STEPS = 60
 _NEARLY_ALL = 0.9
+# Beside these, a gap cannot mean no.
+_NOES = frozenset(["no", "n", "false"])
 
 
 def _text_of(column: Candidate, most_levels: float) -> Factorized | None:
@@ -49,7 +51,7 @@ def tick_box(column: Candidate) -> Verdict | None:
     if cells is None or not all(isinstance(level, (str, bool)) for level in cells.levels):
         return None
     key, *others = set(keys_of(cells.levels))
-    if others or key in GAPS_AMONG_MEASUREMENTS or not column.gaps:
+    if others or key in GAPS_AMONG_MEASUREMENTS | _NOES or not column.gaps:
         return None
     column.form = TickColumn
     return Verdict("nominal", "a tick box", "Read {} as yes or no, with a gap as no.")

@@ -22,8 +22,10 @@ _MEANINGS = {
     "postal code": rf"{_OWN}(?:zip|plz|(?:zip|post|postal) ?code|postal)$",
     "code": rf"{_OWN}(?:{_ID}|code)$",
     "rank": r"\brank",
-    "amount": r"^(?:n|no|nr|num|number) |\b(?:(?:count|age|score|rating|total|amount|size|length|"
-    r"quantity|qty|price|year|month|week|hour|minute)s?|days|times|cnt|freq(?:uency)?)\b",
+    "amount": r"^(?:n|no|nr|num|number) |"
+    r"(?<!of )\b(?:(?:count|age|score|rating|total|amount|size|length|"
+    r"quantity|qty|price|year|month|week|hour|minute|child|kid)s?|"
+    r"children|days|times|cnt|freq(?:uency)?)\b",
 }
 
 

@@ -1,7 +1,6 @@
 """Columns whose cells list options, as the answers to a multiple-choice question do."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from typing import Any
 
 from ..._table.cells import Factorized
@@ -30,10 +29,14 @@ def listed_options(column: Candidate) -> Verdict | None:
             return None
     cells, separator = cells.factorized(), [*marks, ";"][0]
     rows = cells.rows_by_level(column.counts).tolist()
-    names, coverage = _commonest(cells.levels, rows, separator)
+    lists = [options_of(str(level), separator) for level in cells.levels]
+    names, coverage = _commonest(lists, rows)
     if is_declared and not names:
         raise ValueError("it is declared a set, but has no options")
-    if not is_declared and (len(names) < 2 or coverage < 0.8):
+    # Free text lists things now and then, and its words are many.
+    several = sum(count for count, keys in zip(rows, lists, strict=True) if len(keys) > 1)
+    is_listing = not separator or several >= 0.05 * sum(rows)
+    if not is_declared and not (len(names) > 1 and coverage >= 0.8 and is_listing):
         return None
     column.cells, column.options = cells, Options(names, separator)
     return Verdict("set", "declared" if is_declared else "lists of options")
@@ -55,11 +58,11 @@ def _are_options(texts: list[str], separator: str) -> bool:
     return len(joined) > 1 and len(places) <= len(texts) and sum(are_free) >= 0.75 * len(are_free)
 
 
-def _commonest(levels: Sequence[Any], rows: list[float], separator: str) -> tuple[list[str], float]:
+def _commonest(lists: list[dict[Any, str]], rows: list[float]) -> tuple[list[str], float]:
     """Each in its commonest spelling, and their share of all mentions."""
     spellings: dict[Any, Counter[str]] = defaultdict(Counter)
-    for level, count in zip(levels, rows, strict=True):
-        for key, name in options_of(str(level), separator).items():
+    for options, count in zip(lists, rows, strict=True):
+        for key, name in options.items():
             spellings[key][name] += round(count)
     ranked = sorted(
         (-own.total(), min(own, key=lambda n: (-own[n], n))) for own in spellings.values()

@@ -38,7 +38,11 @@ _BODIES = {
 _NO_UNITS = frozenset(["st", "nd", "rd", "th", "am", "pm"])
 # Beside these, a bare number is on another scale.
 _SCALES = frozenset(["%", "‰", "k", "m", "b", "mn", "bn", "thousand", "million", "billion"])
-_ORNAMENT = re.compile(r"^(?:[<>≤≥~≈]=?|about|approx\.?|ca\.) *|(?<=[\d%]) *\+|[.*]$", re.I)
+_ORNAMENT = re.compile(
+    r"^(?:[<>≤≥~≈]=?|about|approx\.?|ca\.|under|over|\w+ than) *|(?<=[\d%]) *\+|[.*]$|"
+    r" (?:or|and) (?:more|less|fewer|over|under|older|younger)",
+    re.IGNORECASE,
+)
 _DASH = re.compile(r"(?<=[^-\s]) *(?:[-–—]|\bto\b) *(?=\D{0,4}\d)")
 # No mark that groups digits has so few after it.
 _DECIMAL = re.compile(r"(?<=\d)[.,](?=\d{1,2}(?!\d))")

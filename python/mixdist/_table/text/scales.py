@@ -17,7 +17,7 @@ _SCALES = [
         "regularly, often, frequently, very often, very frequently, usually, most of the time, "
         "almost always, always, all the time",
         "never, yearly, annually, quarterly, monthly, weekly, daily, hourly",
-        "terrible, very poor, very bad, poor, bad, below average, fair, average, typical, ok, "
+        "terrible, very poor, very bad, poor, bad, fair, below average, average, typical, ok, "
         "okay, above average, good, very good, great, excellent, outstanding",
         "none, lowest, very low, low, lower, lower middle, medium low, med, medium, moderate, mid, "
         "middle, normal, average, intermediate, medium high, upper middle, upper, high, very high, "
