@@ -301,6 +301,7 @@ def test_codes_are_named_until_they_are_settled(table):
         ("v", [2007, 2008, 2009] * 20, "numeric"),
         ("v", [2500, 7500, 15000, 35000] * 20, "numeric"),
         ("v", ["85 m²", "90 m²", "120 m²"] * 20, "numeric"),
+        ("v", ["2GB", "4GB", "8GB", "16GB"] * 20, "numeric"),
         ("v", ["1 kg", "2 kg", "3 kg"] * 20, "numeric"),
         ("v", np.repeat(range(7), [170, 100, 150, 90, 50, 20, 10]), "numeric"),
         ("RoomCount", [1, 2, 3] * 20, "numeric"),

@@ -30,6 +30,9 @@ OFTEN = ["Never", "Rarely", "Sometimes", "Often"]
         ["Very unlikely", "Somewhat unlikely", "Somewhat likely", "Very likely"],
         ["Poor", "Fair", "Very_Good", "EXCELLENT"],
         ["1st", "2nd", "3rd", "4th"],
+        ["Never", "Once a year or less", "A few times per month", "Daily"],
+        ["No, not rude at all", "No, not very rude", "Yes, somewhat rude", "Yes, very rude"],
+        ["Less than high school", "High school degree", "Some college", "Master's degree"],
     ],
     ids=lambda steps: steps[1],
 )

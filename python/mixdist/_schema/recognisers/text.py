@@ -189,9 +189,8 @@ def _are_labels(survey: _Survey, column: Candidate, many: bool) -> bool:
         return past and (not many or names_things(column.label))
     notation = evidence.notation
     is_bare = not (notation.prefix or notation.suffix or notation.group or notation.most_places)
-    return evidence.are_codes or (
-        not many and (evidence.may_be_names or (column.literal and is_bare))
-    )
+    are_names = evidence.may_be_names and (survey.read.sum() < 4 or (column.literal and not many))
+    return evidence.are_codes or bool(are_names) or (column.literal and is_bare and not many)
 
 
 def _mostly_measured_objects(cells: Factorized) -> bool:

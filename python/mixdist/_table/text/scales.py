@@ -13,10 +13,10 @@ from .bands import band_ranks
 _SCALES = [
     scale.split(", ")
     for scale in (
-        "never, almost never, hardly ever, very rarely, rarely, seldom, occasionally, sometimes, "
+        "never, almost never, hardly ever, very rarely, rarely, seldom, once in a while, "
+        "occasionally, sometimes, half the time, about half the time, "
         "regularly, often, frequently, very often, very frequently, usually, most of the time, "
         "almost always, always, all the time",
-        "never, yearly, annually, quarterly, monthly, weekly, daily, hourly",
         "terrible, very poor, very bad, poor, bad, fair, below average, average, typical, ok, "
         "okay, above average, good, very good, great, excellent, outstanding",
         "none, lowest, very low, low, lower, lower middle, medium low, med, medium, moderate, mid, "
@@ -24,11 +24,29 @@ _SCALES = [
         "highest",
         "none, absent, minimal, slight, mild, moderate, marked, severe, very severe",
         "very small, small, medium, big, large, very large, extra large",
-        "not at all, none, very little, a little, a little bit, slightly, some, somewhat, "
-        "moderately, quite a bit, much, a lot, very, very much, a great deal, extremely",
+        "not at all, none, very little, not much, a little, a little bit, slightly, some, "
+        "somewhat, moderately, quite a bit, much, a lot, very, very much, a great deal, extremely",
         "first, 1st, second, 2nd, third, 3rd, fourth, 4th, fifth, 5th",
     )
 ]
+# From the highest down, as the first that is found counts.
+_SCHOOLING = [
+    *map(re.compile, (
+        r"ph\.?d|doctor", r"master|postgrad|^graduate", r"bachelor|^college (?:grad|degree)",
+        r"associate", r"(?:some|partial) college", r"^(?:high school|hs)\b",
+        r"(?:some|partial) high school", r"less than (?:high school|hs)|primary|elementary",
+    ))
+]  # fmt: skip
+# As in "twice a week" and "monthly".
+_RATE = re.compile(
+    r"never|(?P<count>.*?) ?(?:times? )?(?:\b(?:a|per|every|each) (?P<period>\w+)|"
+    r"\b(?P<adverb>\w+?)i?ly)(?: or (?:less|more))?"
+)
+_COUNTS = {"": 1, "once": 1, "twice": 2, "a few": 3, "several": 3.5, "less than once": 0.5}
+_PER_YEAR = {
+    "year": 1, "annual": 1, "quarter": 4, "month": 12, "week": 52, "da": 365, "day": 365,
+    "night": 365, "hour": 8760,
+}  # fmt: skip
 # These grade any word, such as agree, satisfied or likely. The word alone counts 0.
 _DEGREES = {
     "not at all": -12, "not": -10, "not very": -6, "not so": -6, "not too": -6, "slightly": -4,
@@ -48,11 +66,11 @@ _OPPOSITES = {
 _NON_ANSWER = re.compile(
     r"(?:i )?(?:do ?n.?t know|dk|(?:would )?(?:prefer|rather) not|refused?|declined?|unsure|"
     r"no (?:answer|opinion|response)|not (?:applicable|sure|stated|specified)|unknown|missing|"
-    r"can.?t (?:say|choose)|n/?a)\b"
+    r"can.?t (?:say|choose)|na|.*\bn/a)\b"
 )
 # A column with none of these is spared a closer look.
 _CUES = frozenset(" ".join(chain(_DEGREES, *_SCALES)).split())
-_CUES |= {"neutral", "neither", "undecided"}
+_CUES |= {"neutral", "neither", "undecided", "school", "college", "masters", "daily", "weekly"}
 
 
 def _plain(key: str) -> str:
@@ -89,6 +107,13 @@ def _places(key: str) -> list[tuple[int | str, float]]:
     text = _plain(key)
     places: list[tuple[int | str, float]]
     places = [(number, own.index(text)) for number, own in enumerate(_SCALES) if text in own]
+    if steps := [-step for step, sign in enumerate(_SCHOOLING) if sign.search(text)]:
+        places.append((-1, steps[0]))
+    if rate := _RATE.fullmatch(text):
+        period = rate["period"] or rate["adverb"]
+        if text == "never" or (rate["count"] in _COUNTS and period in _PER_YEAR):
+            places.append((-2, _COUNTS[rate["count"]] * _PER_YEAR[period] if period else 0))
+    text = re.sub(r"^not (.+) at all$", r"not at all \1", re.sub("^(?:yes|no), ", "", text))
     if graded := _GRADED.fullmatch(text):
         word, rank = graded[2], _DEGREES[graded[1] or graded[3] or ""]
         places.append((word, rank))
