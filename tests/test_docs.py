@@ -61,6 +61,7 @@ RESULTS = {
     "quickstart": "np.isclose(parts.sum(), distances[0, 2]) and 'churn' not in parts",
     "scaling": "metric.kneighbors(table[:1])[1][0, 0] == 0 and len(table) == 10_000",
     "segmentation": "names[summary['churn'].idxmax()] == 'Fibre, month to month'",
+    "survey": "pd.crosstab(group, segments).max(axis=1).sum() > 0.9 * len(group)",
     "weighting_matters": "results.groupby('weights')['ARI'].mean().idxmax() == 'balanced'",
 }
 
@@ -73,7 +74,7 @@ RESULTS = {
 def test_an_example_gives_its_result(script, monkeypatch):
     monkeypatch.setattr(sys, "argv", [script.name, *SMALL_RUNS.get(script.name, [])])
     variables = runpy.run_path(str(script), run_name="__main__")
-    assert eval(RESULTS[script.stem], {"np": np, **variables})
+    assert eval(RESULTS[script.stem], {"np": np, "pd": pd, **variables})
 
 
 def test_the_dask_example_finds_the_neighbours_of_one_process():
