@@ -15,7 +15,7 @@ from pathlib import Path
 
 import mixdist
 from clear_errors import clear_errors_only, is_intended
-from saved_models import RAW, TABLE, uses
+from saved_models import RAW, SURVEY, TABLE, uses
 
 ODD = [
     None,
@@ -85,7 +85,8 @@ def mutated(original, chance):
 
 
 def calls(model):
-    table = RAW if "promo" in getattr(model, "feature_names_in_", ()) else TABLE
+    names = getattr(model, "feature_names_in_", ())
+    table = RAW if "promo" in names else SURVEY if "wait" in names else TABLE
     yield from (use for _, use in uses(model, table))
     if isinstance(model, mixdist.MixedMetric):
         yield from (model.pairwise, model.column_report, lambda: model.index().kneighbors(table))

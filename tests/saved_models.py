@@ -66,6 +66,16 @@ def models_on_raw():
     return [metric, kmeans, *(estimator.fit(RAW, y) for estimator in estimators)]
 
 
+SURVEY = pd.DataFrame(
+    {
+        "often": ["Never", "Rarely", "Often", "Don't know"] * 3,
+        "ticked": ["Yes", None, None] * 4,
+        "channels": ["email;sms", "sms;post", "email", "post", "sms", None] * 2,
+        "wait": ["2h 5m", "45m", "1h"] * 4,
+    }
+)
+
+
 def uses(model, table):
     """Every call by which a model answers, under its name."""
     calls = ("predict", "predict_proba", "score_samples", "transform", "pairwise", "drift")
@@ -98,6 +108,7 @@ def write(folder):
         )
         model.save(folder / f"{name}.mixdist", **({"include_rows": True} if has_rows else {}))
         lines.append(f"{json.dumps(name)}: {json.dumps(answers(model))}")
+    MixedMetric("equal").fit(SURVEY).save(folder / "survey.mixdist")
     (folder / "answers.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 

@@ -14,7 +14,7 @@ from fuzz_load import fuzz
 from mixdist import KPrototypes, MixedMetric, NotFittedError, WeightedKMeans
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import B, assert_same, equal
-from saved_models import TABLE, answers, models
+from saved_models import SURVEY, TABLE, answers, models
 
 SAVED = Path(__file__).parent / "data/saved"
 
@@ -80,6 +80,11 @@ def test_files_of_later_formats_open_whole(version):
     for name, own in expected.items():
         model = mixdist.load(SAVED / version / f"{name}.mixdist")
         assert (type(model).__name__, answers(model)) == (name, own)
+
+
+def test_the_columns_of_a_survey_open_whole():
+    metric = mixdist.load(SAVED / "v3/survey.mixdist")
+    assert_allclose(metric.pairwise(SURVEY)[0, 1], (1 / 2 + 1 + 2 / 3 + 1) / 4)
 
 
 @pytest.mark.parametrize("name", ["KPrototypes", "KAMILA", "WeightedKMeans"])
