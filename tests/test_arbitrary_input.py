@@ -34,6 +34,8 @@ ANY_CELLS = [
     st.booleans(),
     st.text(max_size=2),
     st.sampled_from(["1", "2.5", "007", " ", "1,5", "2020-01-01", "2020-13-45", "1e999"]),
+    st.sampled_from(["Never", "Often", "Rarely", "Don't know", "1-2", "3+", "<1", "2h 5m", "1h"]),
+    st.sampled_from(["a;b", "b;a", "a", "b", "[]", "['a', 'b']", ["a", "b"], []]),
     st.dates(),
     st.datetimes(timezones=st.sampled_from([None, datetime.UTC])),
     st.timedeltas(),

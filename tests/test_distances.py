@@ -204,6 +204,7 @@ def test_our_tables_match_daisy():
         folder / "customers",
         [1, 2.5, 0.75, 1, 3],
         ordinal={"tier": ["trial", "basic", "plus", "pro", "custom"]},
+        categorical=["country"],
     )
     assert_matches_daisy(
         folder / "symptoms", "equal", kinds=dict.fromkeys(["fever", "cough", "rash"], "asymmetric")

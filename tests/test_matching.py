@@ -202,3 +202,8 @@ def test_a_caliper_includes_its_edge_and_no_more(left, step):
     index = MixedMetric().fit({"x": right}).index()
     assert (index.kneighbors({"x": left}, 1, match_on={"x": step})[1] >= 0).all()
     assert (index.kneighbors({"x": left}, 1, match_on={"x": step * 0.999})[1] == -1).all()
+
+
+@pytest.mark.filterwarnings("ignore::mixdist.TableWarning")
+def test_a_last_row_that_is_the_sum_of_both_tables_is_matched():
+    assert len(match({"a": [1.5, 2.5, 3.5]}, {"a": [4.5, 5.5, 17.5]})) == 3

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._table.cells import CellError, Factorized
+from .._table.cells import CellError, Factorized, Numbers, Times
 from .._table.frames import Frame
 from .._table.text.measurements import may_be_measurement
 from .._table.text.shapes import Shapes
@@ -98,6 +98,8 @@ def total_row(frame: Frame, column: Column, cells: Floats) -> str:
     last = frame.take(np.array([len(frame) - 1]))
     for position in range(len(frame.header.labels)):
         cell = last.column(position)
+        if isinstance(cell, (Numbers, Times)):
+            continue
         text = next(iter(cell.levels if isinstance(cell, Factorized) else cell), None)
         if isinstance(text, str) and _TOTAL.search(str(keys_of([text])[0])):
             with frame.naming(position):

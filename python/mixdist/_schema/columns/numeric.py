@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -170,7 +171,9 @@ class NumberColumn(NumericColumn):
         return Numbers.axis
 
     def decode(self, values: Floats) -> pd.Series[Any]:
-        return pd.Series(values / self.shrink + float(self.origin))
+        # A mean of the greatest floats may be rounded up past them.
+        most = sys.float_info.max * min(self.shrink, 1)
+        return pd.Series(np.clip(values, -most, most) / self.shrink + float(self.origin))
 
     def encode_difference(self, name: str, amount: Any) -> float:
         return arguments.number(name, amount, most=math.inf) * self.shrink
