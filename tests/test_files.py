@@ -119,6 +119,7 @@ def test_any_spelling_of_a_table_has_its_distances(seed, formats, gap, library, 
     ("edit", "message"),
     [
         (lambda text: text.replace(",", ";"), "another separator"),
+        (lambda text: "Customers,,,\n,,,\n" + text, "first row has text.*a title"),
         (lambda text: "Customers\n" + text, "title seems to stand above the header"),
         (lambda text: "Customers,,,\n" + text, "first row has text.*a title"),
         (

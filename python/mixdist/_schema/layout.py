@@ -48,10 +48,12 @@ def check_header(frame: Frame, columns: Sequence[Candidate]) -> None:
 
 
 def check_first_row(frame: Frame, columns: Sequence[Candidate]) -> None:
-    """Units or questions under the header leave no number in their row."""
-    odd = [column.label for column in columns if column.starts_odd]
-    measured = (c.cells for c in columns if not isinstance(c.cells, Factorized))
-    if frame.rows_are_real and len(odd) > 1 and all(own.gaps()[:1].all() for own in measured):
+    """Units, or a header under a title, stand before every number of the table."""
+    odd = [column.label for column in columns if column.odd_start]
+    if not frame.rows_are_real or not (len(odd) > 1 or any(map(is_unnamed, odd))):
+        return
+    end = 1 + max(column.odd_start[0] for column in columns if column.odd_start)
+    if all(c.cells.gaps()[:end].all() for c in columns if not isinstance(c.cells, Factorized)):
         raise ValueError(
             f"the first row has text in {listing(odd)}, where the others have numbers or dates, so "
             "it seems to hold units, or the header under a title. Leave those out with skiprows="

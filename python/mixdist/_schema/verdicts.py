@@ -1,6 +1,6 @@
 """A column as the recognisers see it, what they say of it, and the fitted column that follows."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
@@ -95,9 +95,9 @@ class Candidate:
     tally: Tally | None = None
     coded: Factorized | None = None
     doubt: str = ""
-    # A sentence about its odd cells, like a doubt, and whether the first row's is one.
+    # A sentence about its odd cells, like a doubt, and the top rows whose cells were lost.
     loss: str = ""
-    starts_odd: bool = False
+    odd_start: Sequence[int] = ()
     verdict: Verdict = Verdict("ignore", "declared")  # noqa: RUF009
 
     def split(self) -> list[Candidate]:

@@ -25,6 +25,8 @@ from .labels import names_things
 
 # From this share of numbers or dates on, other text is odd and not a label.
 _NEARLY_ALL = 0.9
+# The rows in which a title, a header or units may stand.
+_TOP = 10
 # A sample of rows, at steps of the golden ratio, which no period in a table falls in with.
 _PLACES = np.arange(1, 257) * 0.618033988749895 % 1
 # Every number and time starts like this, which spares most columns of labels any further look.
@@ -95,7 +97,7 @@ class _Survey:
         for code in odd.lost.tolist():
             if self.cells.levels[code] == column.label:
                 raise self.cells.error(code, "repeats the header. Leave its row out")
-        column.starts_odd = self.cells.codes[0] in odd.lost
+        column.odd_start = np.isin(self.cells.codes[:_TOP], odd.lost).nonzero()[0].tolist()
         count, lost = self.rows[odd.strays].sum(), self.rows[odd.lost].sum()
         column.loss = (
             f"In {{}}, {count:,.0f} odd cell(s) such as {brief(odd.error.value)} gave "
