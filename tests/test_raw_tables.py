@@ -323,6 +323,10 @@ def test_the_children_of_a_real_survey_are_a_count():
     )
 
 
+def test_the_integers_argument_settles_named_codes_too():
+    assert kinds(equal({"store_id": [1, 2, 3] * 20}, integers="numeric")) == ["numeric"]
+
+
 def test_postal_codes_are_nominal(table):
     codes = 10_000 + SHUFFLED % 40
     assert kinds(equal(table(ZipCode=codes, **{"income by zip": codes}))) == ["nominal", "numeric"]

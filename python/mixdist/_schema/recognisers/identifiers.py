@@ -48,7 +48,9 @@ def named_codes(column: Candidate) -> Verdict | None:
         return None
     if "postal code" in says and cells.are_whole() and cells.ends[0] >= 0:
         return Verdict("nominal", "postal codes")
-    if "code" not in says or _count_reaches(column, cells, column.filled):
+    if "code" not in says or column.integers == "numeric":
+        return None
+    if _count_reaches(column, cells, column.filled):
         return None
     return Verdict("nominal", "numbers that repeat, named like a code")
 
