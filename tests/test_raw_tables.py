@@ -195,6 +195,10 @@ def test_an_interval_is_its_duration():
     assert MixedImputer(1).fit_transform(pa.table(relation))["v"][3].as_py().days == 360
 
 
+def test_money_in_thousands_and_millions_is_on_one_scale(table):
+    assert_allclose(first_row(table(v=["$0", "$250K", "$1.5M", "$2M"])), [0, 0.125, 0.75, 1])
+
+
 def test_the_decimal_mark_is_frozen(table):
     amounts = table(v=["0,5", "1,5", "10,5"])
     assert_allclose(equal(amounts).pairwise({"v": "1,250"}, amounts)[0, 0], 0.075)

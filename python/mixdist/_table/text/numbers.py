@@ -36,8 +36,11 @@ _BODIES = {
     ",": re.compile(r"(?:[09]*|9{1,3}([. '’])999(?:(?:\1)999)*)(?:,9+)?"),
 }
 _NO_UNITS = frozenset(["st", "nd", "rd", "th", "am", "pm"])
+_POWERS = {"": 1, "k": 1e3, "m": 1e6, "b": 1e9, "mn": 1e6, "bn": 1e9}
+_POWERS |= {"thousand": 1e3, "million": 1e6, "billion": 1e9}
+_MULTIPLE = re.compile(rf"(?P<currency>{CURRENCY})?(?P<power>{'|'.join(_POWERS)})", re.IGNORECASE)
 # Beside these, a bare number is on another scale.
-_SCALES = frozenset(["%", "‰", "k", "m", "b", "mn", "bn", "thousand", "million", "billion"])
+_SCALES = frozenset(["%", "‰", *filter(None, _POWERS)])
 _ORNAMENT = re.compile(
     r"^(?:[<>≤≥~≈]=?|about|approx\.?|ca\.|under|over|\w+ than) *|(?<=[\d%]) *\+|[.*]$|"
     r" (?:or|and) (?:more|less|fewer|over|under|older|younger)",
@@ -124,11 +127,22 @@ class NumberNotation:
         if form is None or self.decimal not in form.marks:
             return False
         unit = _unit(self.prefix, self.suffix)
+        if self._factor(form) != 1:
+            return True
         if form.unit != unit and (form.unit or (unit in _SCALES and form.body != "0")):
             return False
         # Where nothing was learnt of the convention, 1,250 could be either number.
         is_known = self.group or unit or self.decimal == ","
         return bool(is_known) or "," not in form.body
+
+    def _factor(self, form: _Form | None) -> float:
+        """What turns `$950K` into a number in a column of `$1.2M`."""
+        units = form.unit if form else "", _unit(self.prefix, self.suffix)
+        own, usual = (_MULTIPLE.fullmatch(unit) for unit in units)
+        # Without a currency, 3A and 3B are names, and 5 m is a length.
+        if not (own and usual and own["currency"]) or own["currency"] != usual["currency"]:
+            return 1
+        return _POWERS[own["power"]] / _POWERS[usual["power"]]
 
     def parse(self, texts: Shapes) -> Numbers:
         """A number for each text, or a gap where it is none in this notation."""
@@ -140,7 +154,10 @@ class NumberNotation:
         negative = [bool(form and form.negative) for form in forms]
         if any(negative):
             np.negative(values, out=values, where=np.take(negative, texts.codes[held]))
-        if any(form.has_exponent or self.decimal in form.body for form in fitting.values()):
+        factors = [self._factor(form) for form in forms]
+        if any(factors[code] != 1 for code in fitting):
+            numbers = Numbers(values * np.take(factors, texts.codes[held]))
+        elif any(form.has_exponent or self.decimal in form.body for form in fitting.values()):
             numbers = Numbers(values)
         elif np.abs(values).max(initial=0) < 2**53:
             numbers = Numbers(values.astype(np.int64))
