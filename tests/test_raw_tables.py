@@ -174,6 +174,7 @@ HOURS = pd.date_range("2022-01-01", periods=36, freq="h", tz="UTC")
     [
         (MONTHS, [f"{own.month}/1/{own.year}" for own in MONTHS]),
         (MONTHS, [f"1/{own.month}/{own.year}" for own in MONTHS]),
+        (HOURS, HOURS.strftime("%m/%d/%y %H:%M")),
         (HOURS, HOURS.strftime("%Y-%m-%d %H:%M:%S+00")),
     ],
 )

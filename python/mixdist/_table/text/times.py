@@ -222,7 +222,7 @@ def learn_times(texts: Shapes, rows_of_texts: Floats) -> TimeEvidence | None:
     best = max(score for score, _, _ in readings)
     tied = [reading[1:] for reading in readings if reading[0] == best]
     (notation, times), *rivals = [
-        own for own in tied if len(tied) > 1 and _are_months(own[1])
+        own for own in tied if len(tied) > 1 and _are_regular(own[1])
     ] or tied
     if not best[0] or _are_seasons(notation, times):
         return None
@@ -253,13 +253,14 @@ def in_any_format(texts: Shapes) -> Mask:
     return found
 
 
-def _are_months(times: Times) -> bool:
-    """The firsts of most months. Read the other way, they are all in January."""
-    if times.values.dtype.kind != "M":
-        return False
+def _are_regular(times: Times) -> bool:
+    """The firsts of most months, or the hours of days in a row. Swapped, they would be neither."""
     known = times.values[~times.gaps()]
-    months = known.astype("M8[M]")
-    return bool((months == known).all() and len(np.unique(months.view(np.int64) % 12)) > 6)
+    months, days = known.astype("M8[M]"), known.astype("M8[D]")
+    if (days == known).all():
+        return bool((months == known).all() and len(np.unique(months.view(np.int64) % 12)) > 6)
+    steps = np.diff(np.unique(days).view(np.int64))
+    return bool(len(steps) > 0 and (steps == 1).all() and len(np.unique(known - days)) > 20)
 
 
 def _are_seasons(notation: TimeNotation, times: Times) -> bool:
