@@ -159,8 +159,10 @@ class MixedImputer(Transformer, NeighborEstimator):
             gaps = np.flatnonzero(np.isnan(rows.cells[slots[0]]))
             if not len(gaps):
                 continue
-            # An odd cell was read as a gap, but is the user's to keep.
-            is_empty = columns[0].gaps(frame.take(gaps).cells(position))
+            is_empty = np.ones(len(gaps), dtype=bool)
+            if columns[0].ordered:
+                # An odd cell was read as a gap, but is the user's to keep.
+                is_empty = columns[0].gaps(frame.take(gaps).cells(position))
             values = [
                 np.where(np.isnan(found[slot]), column.typical, found[slot])[is_empty]
                 for slot, column in zip(slots, columns, strict=True)

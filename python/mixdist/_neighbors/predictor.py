@@ -148,8 +148,9 @@ class Predictor(SearchingEstimator):
         0      Ben      0.20    0.2     2.0
         """
         rows, question = self._question(X)
+        blank = self._index.blank(rows)
         # Every fitted row would tie for a blank one.
-        asked = np.delete(np.arange(len(rows)), [] if X is None else self._index.blank(rows))
+        asked = np.delete(np.arange(len(rows)), [] if X is None else blank)
         with self._running("explain") as job:
             question["rows"] = rows.take(asked).cells
             (offsets, distances, found), shares = self._voters(job).explain(question, job)
@@ -161,7 +162,7 @@ class Predictor(SearchingEstimator):
         lines = {"neighbor": labels, "distance": distances, "share": shares}
         lines.update(zip(names, values, strict=True))
         frame = pd.DataFrame(lines).set_axis(rows.index.take(owners))
-        return frame[~np.isin(owners, self._index.blank(rows))]
+        return frame[~np.isin(owners, blank)]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

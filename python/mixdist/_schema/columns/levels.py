@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
-from itertools import repeat
+from itertools import filterfalse, islice, repeat
 from typing import Any, ClassVar, get_args
 
 import numpy as np
@@ -46,7 +46,8 @@ class LevelColumn(Column):
         if len(distinct) == len(levels) and GAPS.isdisjoint(distinct):
             return _sorted(levels)
         meant = [number for number, key in enumerate(keys) if key not in GAPS]
-        if sum(not is_non_answer(key) for key in distinct - GAPS) == 1:
+        answers = filterfalse(is_non_answer, distinct - GAPS)
+        if len([*islice(answers, 2)]) == 1:
             # Case is then all that tells the levels apart, as in AA, Aa and aa.
             cased = keys_of(levels, "cased")
             if len({cased[number] for number in meant if not is_non_answer(keys[number])}) > 1:

@@ -71,7 +71,7 @@ def integer_identifier(column: Candidate) -> Verdict | None:
         ):
             return Verdict("ignore", "distinct whole numbers, named like an identifier")
         return None
-    if cells.start_distinct < len(cells.start) or ("amount" in says):
+    if cells.start_distinct < len(cells.start) or "amount" in says:
         return None
     # Floats come from a counter only where blank rows have made them so.
     if not cells.whole and not (column.gaps and cells.are_whole()):
@@ -102,6 +102,8 @@ def _count_reaches(column: Candidate, cells: Numbers, least: float) -> bool:
     if column.source is not None and column.source.is_sampled():
         return column.source.has_distinct(least)
     values, (low, high) = cells.observed(), cells.ends
+    if cells.whole and high - low + 1 < least:
+        return False
     if not cells.whole or high - low >= 8 * len(values):
         return len(pd.unique(values)) >= least
     seen = np.zeros(int(high - low) + 1, dtype=bool)
