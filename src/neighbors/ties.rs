@@ -6,7 +6,7 @@ use ndarray::Array2;
 
 use super::{Index, Queries};
 use crate::runtime::lock;
-use crate::tree::{Collector, Hit};
+use crate::tree::{Collector, Hit, KEPT_IN_ORDER};
 use crate::{Error, Result, Runtime, Table, memory};
 
 /// A searched row, which stands for `size` rows that are alike.
@@ -26,9 +26,6 @@ pub(crate) fn tiers(ties: &[Tie]) -> impl Iterator<Item = &[Tie]> {
 pub(crate) fn rows_in(ties: &[Tie]) -> usize {
     ties.iter().map(|tie| tie.size as usize).sum()
 }
-
-/// Up to this many ties are kept in order; more are piled up and cut back now and then.
-const KEPT_IN_ORDER: usize = 48;
 
 /// Collects the fewest distances that hold `k` rows. `size_of` a row is 0 if it is not wanted.
 pub(crate) struct Tied<Size> {

@@ -200,8 +200,7 @@ impl Voters {
         vote: Vote,
         runtime: &Runtime,
     ) -> Result<(Ragged, Vec<f64>)> {
-        let members = (0..).zip(&self.groups).filter(|each| *each.1 != NO_ROW).map(|each| each.0);
-        let members: Grouped<u32> = self.dedup.distinct.grouped(members)?;
+        let members: Grouped<u32> = self.dedup.distinct.grouped(self.eligible_rows())?;
         let own = self.own_rows(queries)?;
         let polls =
             self.polls(queries.table, own.as_deref(), (k, vote), runtime, &|poll| Ok(poll))?;
@@ -231,11 +230,10 @@ impl Voters {
     pub fn bandwidth(&self, table: Table, k: usize, runtime: &Runtime) -> Result<f64> {
         require!(table.rows() == self.groups.len(), "the table must be the voters' own");
         self.dedup.metric().require_fit(table)?;
-        let rows = (0..).zip(&self.groups).filter(|each| *each.1 != NO_ROW).map(|each| each.0);
+        let rows = memory::collect(self.eligible_rows())?;
         let targets = (Table::of(&self.targets), &self.goals()[..]);
         let count = ((1 << 18) / k.max(1)).clamp(16, 1000);
-        let rows =
-            shuffled_rows(self.dedup.metric(), table, targets, &memory::collect(rows)?, count)?;
+        let rows = shuffled_rows(self.dedup.metric(), table, targets, &rows, count)?;
         self.bandwidth_for(table, &rows, k, runtime)
     }
 
@@ -261,6 +259,10 @@ impl Voters {
             votes.iter_mut().zip(voices).for_each(|(votes, own)| votes.push(own));
         }
         Ok(unit / best_sharpness(&votes, &self.goals())?)
+    }
+
+    fn eligible_rows(&self) -> impl Iterator<Item = u32> {
+        (0..).zip(&self.groups).filter(|each| *each.1 != NO_ROW).map(|each| each.0)
     }
 
     fn goals(&self) -> Vec<Goal> {

@@ -3,7 +3,7 @@
 use crate::{Result, memory};
 
 /// Up to this many items are kept in order; more are piled up and cut back now and then.
-const KEPT_IN_ORDER: usize = 48;
+pub const KEPT_IN_ORDER: usize = 48;
 
 /// The lower an item's key, the better it is.
 pub trait Ranked: Copy {

@@ -66,7 +66,7 @@ pub(crate) mod walk;
 pub(crate) use brute_force::BruteForce;
 pub(crate) use collect::{Collector, Hit, NO_ROW, Nearest, Within};
 pub(crate) use gower::GowerTree;
-pub(crate) use k_best::{KBest, Ranked};
+pub(crate) use k_best::{KBest, KEPT_IN_ORDER, Ranked};
 pub(crate) use searcher::{BATCH, Searcher, TRIAL_QUERIES};
 pub use searcher::{Queries, Work};
 pub use stage::Stage;
