@@ -178,11 +178,8 @@ def _outcome(
     alone = replace(frame, header=header, column=lambda _: frame.column(position))
     reader = MixedMetric("equal", integers="numeric", drop_constant=False).fit(alone)
     column = reader._fitted.schema.columns[0]
-    is_flag = isinstance(column, NumberColumn) and column.decode(column.sketch[0]).tolist() == [
-        0,
-        1,
-    ]
-    if is_flag or isinstance(column, OptionColumn):
+    values = column.decode(column.sketch[0]).tolist() if isinstance(column, NumberColumn) else []
+    if values == [0, 1] or isinstance(column, OptionColumn):
         reader.set_params(categorical=[True]).fit(alone)
     fitted = reader._fitted
     summary, [column] = (

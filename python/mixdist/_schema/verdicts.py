@@ -88,7 +88,7 @@ class Candidate:
     # What the recognisers have found.
     notation: Notation | None = None
     # Its text has a unit, or bounds such as 3+, which only amounts have.
-    has_unit: bool = False
+    is_amount: bool = False
     # The class of its fitted column, if not the plain one of its kind.
     form: type[LevelColumn] | None = None
     options: Options | None = None

@@ -1,7 +1,7 @@
 """A column of lists, as one flag for each option. The flags share its position."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -36,12 +36,15 @@ class OptionColumn(NominalColumn):
 
     def encode(self, cells: Cells, out: Floats, unseen: NewLevels) -> None:
         coded, [key] = cells.factorized(), keys_of([self.option])
-        flags = [
-            key in listed or (not listed and keys_of([level])[0] in GAPS and math.nan)
-            for level in coded.levels
-            for listed in [options_of(str(level), self.separator)]
-        ]
+        flags = [self._flag(key, level) for level in coded.levels]
         np.take(np.array([*flags, np.nan]), coded.codes, out=out, mode="wrap")
+
+    def _flag(self, key: Hashable, level: Any) -> float:
+        """Whether a cell lists the option with this folded `key`; NaN for a gap marker."""
+        listed = options_of(str(level), self.separator)
+        if not listed and keys_of([level])[0] in GAPS:
+            return math.nan
+        return float(key in listed)
 
     def feature_endings(self, thresholds: Sequence[float]) -> list[str]:
         return [f": {self.option}{ending}" for ending in super().feature_endings(thresholds)]

@@ -60,7 +60,7 @@ def _verdict(tally: Tally, column: Candidate) -> Verdict:
         return Verdict("nominal", "two integers")
     if values[0] not in (0, 1) or values[-1] - values[0] >= len(values):
         return Verdict("numeric", "integers that are no run from 0 or 1")
-    if column.has_unit or "amount" in meanings(column.label):
+    if column.is_amount or "amount" in meanings(column.label):
         return Verdict("numeric", "integers with the unit or label of an amount")
     if len(values) == 3:
         falls = values[0] == 0 and rows[0] > rows[1] > rows[2] and _unevenness(rows) > _SURE

@@ -80,7 +80,7 @@ class _Survey:
         column.notation = notation = self.best.notation
         if isinstance(notation, NumberNotation):
             has_bounds = odd is not None and len(odd.lost) < int(odd.strays.sum())
-            column.has_unit = bool(notation.prefix or notation.suffix) or has_bounds
+            column.is_amount = bool(notation.prefix or notation.suffix) or has_bounds
         times = self.times
         if times and times.rival is not None and times.notation == self.best.notation:
             differ = np.append(self.read & (times.times.values != times.rival.values), False)

@@ -13,7 +13,7 @@ _NUMBER = r"\d+(?:,\d{3})*(?:[.,]\d+)?k?"
 _UNIT = r"[^\d]*?"
 _BAND = re.compile(
     rf"(?P<before>{_UNIT})(?P<low>{_NUMBER})"
-    rf"(?:(?P<inner>{_UNIT})(?:[-–—_]|\bto\b|\band\b)(?P<joint>{_UNIT})(?P<high>{_NUMBER}))?"
+    rf"(?:(?P<inner>{_UNIT})(?:[-–—_]|\bto\b|\band\b){_UNIT}(?P<high>{_NUMBER}))?"
     rf"(?P<after>{_UNIT})"
 )
 # As `pandas.cut` and R write them.

@@ -73,11 +73,12 @@ class TimeNotation:
             # With the column's order of day and month, where it has one.
             alike = [date for date in dates if _fields(date) == order]
             dates = alike if alike and len(self.dates) == 1 else dates
+            if not dates:
+                continue
             each = (replace(self, dates=(date,)).parse(shapes).values for date in dates)
-            readings = np.array([own.astype(found.dtype) for own in each], found.dtype)
-            if dates:
-                first, last = np.fmin.reduce(readings), np.fmax.reduce(readings)
-                found = np.where(first == last, first, found)
+            readings = np.array([own.astype(found.dtype) for own in each])
+            first, last = np.fmin.reduce(readings), np.fmax.reduce(readings)
+            found = np.where(first == last, first, found)
         return Times(found, datetime.UTC if self.zoned else None)
 
     def _pieces(self, texts: Shapes) -> list[_Piece]:
