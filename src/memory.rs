@@ -1,6 +1,7 @@
 //! Refusing an allocation before the operating system kills the process for it.
 
 use std::cell::Cell;
+use std::collections::BinaryHeap;
 
 use ndarray::{Array2, ArrayViewMut2};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate};
@@ -91,6 +92,22 @@ pub(crate) fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
     settle(values.try_reserve(more).is_ok(), values.len().saturating_add(more), size_of::<T>())
 }
 
+/// `Vec::push`, which can fail.
+#[inline]
+pub(crate) fn push<T>(values: &mut Vec<T>, value: T) -> Result<()> {
+    reserve(values, 1).map(|()| values.push(value))
+}
+
+/// `BinaryHeap::push`, which can fail.
+#[inline]
+pub(crate) fn push_on_heap<T: Ord>(heap: &mut BinaryHeap<T>, value: T) -> Result<()> {
+    if heap.len() == heap.capacity() {
+        settle(heap.try_reserve(1).is_ok(), heap.len() + 1, size_of::<T>())?;
+    }
+    heap.push(value);
+    Ok(())
+}
+
 /// `Vec::with_capacity`, which can fail.
 pub(crate) fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
     let mut values = Vec::new();
@@ -119,7 +136,7 @@ pub(crate) fn collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
     let mut values = with_capacity(most.unwrap_or(least))?;
     match most {
         Some(_) => values.extend(items),
-        None => items.try_for_each(|item| reserve(&mut values, 1).map(|()| values.push(item)))?,
+        None => items.try_for_each(|item| push(&mut values, item))?,
     }
     Ok(values)
 }

@@ -71,6 +71,14 @@ pub fn lower<S: Simd>(simd: S, least: &mut [u16; LANES], keys: &[u16; LANES]) {
     u16x32::load_array_ref(simd, least).min(u16x32::load_array_ref(simd, keys)).store_array(least);
 }
 
+/// Adds `share` of 2¹⁶ of each of `more` to the key in its lane, rounded down.
+#[inline(always)]
+pub fn add_share(keys: &mut [u16; LANES], more: &[u16; LANES], share: u16) {
+    for (key, &more) in keys.iter_mut().zip(more) {
+        *key = key.saturating_add(((u32::from(more) * u32::from(share)) >> 16) as u16);
+    }
+}
+
 /// The `count`-th least of the `live` keys, of which there must be that many.
 #[inline(always)]
 pub fn nth_least<S: Simd>(simd: S, keys: &[u16; LANES], live: Lanes, count: usize) -> u16 {

@@ -12,6 +12,9 @@ use super::lanes::{self, Key, LANES, Lanes};
 /// One value for each row of a leaf, or for each child of a node.
 pub type Plane = Aligned<u16, LANES>;
 
+/// Leaves that are screened side by side.
+pub const GROUP: usize = 4;
+
 /// The plane that the sums of costs of a leaf or a node start from.
 pub const COST_PLANE: usize = 0;
 /// The same for its sums of weights, if they differ from row to row.

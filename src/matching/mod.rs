@@ -3,9 +3,8 @@
 //! Identical rows are matched as one group with a supply, so ties cost nothing. The rows are
 //! shuffled first, and that breaks every tie at random.
 
-mod cheapest;
+mod auction;
 mod greedy;
-mod optimal;
 mod replacing;
 
 use rand::SeedableRng;
@@ -20,9 +19,10 @@ use crate::{Metric, Result, Runtime, Table, memory};
 /// How partners are shared out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
-    /// The most pairs, and among those the least total distance.
+    /// The most first partners, then the most second ones and so on, and among such matchings
+    /// the least total distance.
     Optimal,
-    /// The closest pair of free rows, again and again.
+    /// The closest pair of free rows, again and again: all first partners, then the second ones.
     Greedy,
     /// Every left row gets its nearest rows, however often they are taken.
     WithReplacement,
@@ -89,14 +89,8 @@ pub fn pair_up(
         Method::Greedy => {
             dealt(greedy::flows(&left, &right, rules.caliper, runtime)?, &left, &right)?
         }
-        // A search from a row that stays unmatched is the dear kind, so the scarcer side searches.
-        Method::Optimal if left.places() <= right.places() => {
-            dealt(optimal::flows(&left, &right, rules.caliper, runtime)?, &left, &right)?
-        }
         Method::Optimal => {
-            let mut flows = optimal::flows(&right, &left, rules.caliper, runtime)?;
-            flows.iter_mut().for_each(|flow| (flow.from, flow.to) = (flow.to, flow.from));
-            dealt(flows, &left, &right)?
+            dealt(auction::flows(&left, &right, rules.caliper, runtime)?, &left, &right)?
         }
     };
     pairs.sort_unstable_by_key(|pair| (pair.left, pair.distance.to_bits(), pair.right));
@@ -133,17 +127,17 @@ impl Side {
         self.dedup.distinct.groups.len() * self.partners
     }
 
-    /// How many partners each group may have.
-    fn places_by_group(&self) -> Result<Vec<usize>> {
-        memory::collect(self.dedup.distinct.sizes.iter().map(|&size| size as usize * self.partners))
+    /// The rows in each group.
+    fn sizes(&self) -> &[u32] {
+        &self.dedup.distinct.sizes
     }
 }
 
 /// So many pairs between two groups.
 #[derive(Clone, Copy, Debug)]
 struct Flow {
-    from: u32,
-    to: u32,
+    /// The left one, then the right.
+    groups: [u32; 2],
     pairs: usize,
     distance: f64,
 }
@@ -151,7 +145,7 @@ struct Flow {
 /// Deals each group's partners round its rows, nearest first, so that none is left out while
 /// another has two.
 fn dealt(mut flows: Vec<Flow>, left: &Side, right: &Side) -> Result<Vec<Pair>> {
-    flows.sort_unstable_by_key(|flow| (flow.distance.to_bits(), flow.from, flow.to));
+    flows.sort_unstable_by_key(|flow| (flow.distance.to_bits(), flow.groups));
     let dealer = |side: &Side| memory::zeroed::<usize>(side.table().rows());
     let (mut dealt_left, mut dealt_right) = (dealer(left)?, dealer(right)?);
     let next = |side: &Side, dealt: &mut [usize], group: u32| {
@@ -160,7 +154,7 @@ fn dealt(mut flows: Vec<Flow>, left: &Side, right: &Side) -> Result<Vec<Pair>> {
         rows[(dealt[group as usize] - 1) % rows.len()]
     };
     let mut pairs = memory::with_capacity(flows.iter().map(|flow| flow.pairs).sum())?;
-    for Flow { from, to, pairs: count, distance } in flows {
+    for Flow { groups: [from, to], pairs: count, distance } in flows {
         pairs.extend((0..count).map(|_| Pair {
             left: next(left, &mut dealt_left, from),
             right: next(right, &mut dealt_right, to),

@@ -216,6 +216,11 @@ impl Metric {
         self.missing
     }
 
+    /// Whether any two rows that match exactly where they must have a finite distance.
+    pub(crate) fn bars_only_strata(&self) -> bool {
+        self.missing != Missing::Skip && self.terms.iter().all(|term| term.rule < Rule::Presence)
+    }
+
     /// The mean distance of two fitted rows.
     pub(crate) fn expected_distance(&self) -> f64 {
         let columns = self.terms.iter().map(|term| self.columns[term.column]);

@@ -8,6 +8,7 @@ use super::ties::{Tie, Tied, lines};
 use super::{Detached, Index};
 use crate::error::require;
 use crate::table::Distinct;
+use crate::tree::GowerTree;
 use crate::{Metric, Result, Runtime, Table, memory};
 
 #[derive(Debug)]
@@ -29,6 +30,10 @@ impl DedupIndex {
 
     pub fn index(&self) -> Index<'_> {
         self.index.attach(self.distinct.table())
+    }
+
+    pub fn tree(&self, runtime: &Runtime) -> Result<&GowerTree> {
+        self.index.tree(self.distinct.table(), runtime)
     }
 
     /// A collector of the `k` nearest rows and their ties.

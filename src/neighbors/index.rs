@@ -54,6 +54,15 @@ impl Detached {
     pub fn attach<'a>(self: &Arc<Self>, reference: Table<'a>) -> Index<'a> {
         Index { reference, owned: Arc::clone(self), first_stage: None }
     }
+
+    pub fn tree(&self, reference: Table, runtime: &Runtime) -> Result<&GowerTree> {
+        if let Some(tree) = self.tree.get() {
+            return Ok(tree);
+        }
+        // Built outside the lock, where it can be cancelled and cannot stall a fork.
+        let tree = GowerTree::new(&self.metric, reference, self.eligible.as_deref(), runtime)?;
+        Ok(self.tree.get_or_init(|| tree))
+    }
 }
 
 impl<'a> Index<'a> {
@@ -101,12 +110,7 @@ impl<'a> Index<'a> {
     }
 
     pub(crate) fn tree(&self, runtime: &Runtime) -> Result<&GowerTree> {
-        if let Some(tree) = self.owned.tree.get() {
-            return Ok(tree);
-        }
-        // Built outside the lock, where it can be cancelled and cannot stall a fork.
-        let tree = GowerTree::new(self.metric(), self.reference, self.eligible(), runtime)?;
-        Ok(self.owned.tree.get_or_init(|| tree))
+        self.owned.tree(self.reference, runtime)
     }
 
     /// The `k` nearest rows of each query.

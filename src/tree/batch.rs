@@ -12,12 +12,10 @@ use super::searcher::{BATCH, Work};
 use super::stage::Outcome;
 use super::topology::Child;
 use crate::kernel::lanes::{self, Key, LANES, Lanes};
-use crate::kernel::screen::Plane;
+use crate::kernel::screen::{GROUP, Plane};
 use crate::kernel::{Aligned, Simd, dispatch};
 use crate::{Result, Runtime};
 
-/// Leaves that are screened side by side.
-const GROUP: usize = 4;
 /// The queries by which a batch is judged.
 const PILOTS: usize = 3;
 /// Leaves between two looks at whether the job is cancelled.

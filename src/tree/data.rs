@@ -74,6 +74,11 @@ impl TreeData {
         self.metric.terms().len()
     }
 
+    /// What each term holds over all rows.
+    pub fn whole_extents(&self) -> impl Iterator<Item = Extent> {
+        self.extents_of(0).iter().map(Extents::union)
+    }
+
     pub fn cells(&self) -> &[f64] {
         &self.cells
     }

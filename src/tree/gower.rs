@@ -74,6 +74,22 @@ impl GowerTree {
         &self.data.topology.order
     }
 
+    /// No row of it is further from one of `other`, unless they cannot be compared at all.
+    pub fn greatest_distance_to(&self, other: &Self) -> f64 {
+        let metric = &self.data.metric;
+        let extents = self.data.whole_extents().zip(other.data.whole_extents());
+        let (mut costs, mut sure_weight, mut least_weight) = (0.0, 0.0, f64::INFINITY);
+        for (term, (a, b)) in metric.terms().iter().zip(extents).filter(|each| !each.0.is_gate()) {
+            let ends = [a.low.min(b.low), a.high.max(b.high), f64::NAN];
+            let pairs = ends.iter().flat_map(|&a| ends.map(|b| term.compare(a, b).0));
+            costs += pairs.filter(|cost| cost.is_finite()).fold(0.0, f64::max);
+            let weight = if a.gaps || b.gaps { term.gap_weight } else { term.weight };
+            sure_weight += if term.rule.always_counts() { weight } else { 0.0 };
+            least_weight = least_weight.min(term.weight);
+        }
+        costs / metric.denominator(least_weight.max(sure_weight))
+    }
+
     /// Every node but the root, and every leaf, in the order of their ids.
     pub fn children(&self) -> impl Iterator<Item = &Child> {
         self.data.topology.nodes.iter().flat_map(|node| node.children())

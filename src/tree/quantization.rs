@@ -174,7 +174,7 @@ impl Quantization {
         let step = data.topology.order.len().div_ceil(SAMPLE).max(1);
         let sample: Vec<&[f64]> = data.cells().chunks_exact(terms.len()).step_by(step).collect();
         let centres: Vec<_> = (0..terms.len()).map(|slot| centre(&sample, slot)).collect();
-        let extents: Vec<Extent> = data.extents_of(0).iter().map(Extents::union).collect();
+        let extents: Vec<Extent> = data.whole_extents().collect();
         let drops = |(term, extent): (&Term, &Extent)| extent.gaps && term.gap_weight < term.weight;
         let drops_gaps = terms.iter().zip(&extents).any(drops);
         let asymmetric = terms.iter().any(|term| !term.rule.always_counts());

@@ -107,7 +107,7 @@ pub struct QuantizedQuery {
     own_weight: f64,
     /// The denominator at which a key is a sum of costs.
     usual_weight: f64,
-    keys_per_distance: f64,
+    pub keys_per_distance: f64,
     /// The key that the box test was made for.
     pub tuned_to: u16,
     /// The most steps that this test can give a box with a row within that key.
