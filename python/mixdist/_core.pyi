@@ -21,6 +21,7 @@ __all__ = [
     "Voters",
     "__version__",
     "association",
+    "balance",
     "cores",
     "cut_linkage",
     "drift",
@@ -131,11 +132,14 @@ class Inliers:
 def pair_up(
     metric: Metric,
     match_on: Sequence[tuple[int, float]],
-    left: tuple[Floats, Mask],
-    right: tuple[Floats, Mask],
+    sides: Sequence[tuple[Floats, Mask]],
+    propensity: float | None,
     rules: dict[str, Any],
     job: Job,
 ) -> tuple[Array, Array, Floats]: ...
+def balance(
+    metric: Metric, cells: Sequence[Floats], pairs: Sequence[Array], job: Job
+) -> tuple[list[int], Floats]: ...
 
 @final
 class BallTree:

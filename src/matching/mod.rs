@@ -4,9 +4,13 @@
 //! shuffled first, and that breaks every tie at random.
 
 mod auction;
+mod balance;
 mod greedy;
+mod propensity;
 mod replacing;
 
+pub use balance::{Balance, Feature, Line, balance};
+pub use propensity::{Scored, with_propensity};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 

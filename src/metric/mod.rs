@@ -212,6 +212,15 @@ impl Metric {
         Ok(if self.is_by_share { metric.by_share() } else { metric })
     }
 
+    /// The same with one more column, which is added up last of its kind.
+    pub(crate) fn with_last_column(&self, column: Column) -> Result<Self> {
+        let metric = Self::new([&self.columns[..], &[column]].concat(), self.missing)?;
+        let unweighted = (0..self.columns.len()).filter(|&at| self.columns[at].weight == 0.0);
+        let order = self.terms.iter().map(|term| term.column).chain(unweighted);
+        let metric = metric.in_order(&memory::collect(order.chain([self.columns.len()]))?)?;
+        Ok(if self.is_by_share { metric.by_share() } else { metric })
+    }
+
     pub(crate) fn missing(&self) -> Missing {
         self.missing
     }

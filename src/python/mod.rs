@@ -77,7 +77,7 @@ mod _core {
         hierarchy::{cut_linkage, duplicate_groups, hdbscan, linkage},
         job::{Job, cores, ensure_memory, simd_levels},
         levels::{factorize, factorize_text, hash_text, parse_decimals},
-        matching::pair_up,
+        matching::{balance, pair_up},
         metric::Metric,
         neighbors::{BallTree, Searcher, merge_nearest, own_graph},
         predictors::{Inliers, SoftDonors, Voters, impute, learn_weights},

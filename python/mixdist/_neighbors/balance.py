@@ -1,18 +1,14 @@
 """How alike two tables are, before and after matching."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from .._metric.mixed_metric import MixedMetric
-from .._schema.columns import Column
 from .._schema.schema import Rows
-from .._typing import Floats, Integers, TableLike
+from .._table.frames import as_frame
+from .._typing import Integers, TableLike
 from .._utils.messages import brief
-from .matching import encoded_together
+from .two_tables import GAPS, VALUES, TwoTables
 
 GAP = "(missing)"
 
@@ -37,35 +33,43 @@ def balance(
     Returns
     -------
     DataFrame
-        `before` and `after`, indexed by `column` and `level`. A number, a time or an ordinal has
-        the level "", and a column with gaps also has "(missing)". Within ±0.1 is a usual aim.
+        Indexed by `column` and `level`. A number, a time or an ordinal has the level "", and a
+        column with missing values also has "(missing)". `before` and `after` are the differences;
+        within ±0.1 is a usual aim. `left_mean`, `right_mean` and `variance_ratio` (left over right)
+        describe the matched rows. A level's mean is its share, and an ordinal's is a position
+        from 0.
 
     Examples
     --------
     >>> cases, controls = {"age": [30.0, 40.0]}, {"age": [30.0, 40.0, 60.0, 70.0]}
     >>> pairs = mixdist.match(cases, controls)
     >>> mixdist.balance(cases, controls, pairs).round(2).values
-    array([[-1.08,  0.  ]])
+    array([[-1.08,  0.  , 35.  , 35.  ,  1.  ]])
     """
     if not isinstance(pairs, pd.DataFrame) or not {"left", "right"} <= set(pairs.columns):
         raise ValueError("pairs must be a frame with the columns 'left' and 'right', from match")
-    metric, *sides = encoded_together(left, right, metric, MixedMetric("equal"))
-    lefts, rights = _positions(sides[0], pairs, "left"), _positions(sides[1], pairs, "right")
-    shares = 1 / np.bincount(lefts)[lefts]
-    schema = metric._fitted.schema
-    # The right table's new levels are numbered on from the left's.
-    schema = schema.knowing(replace(sides[0], unseen={**sides[0].unseen, **sides[1].unseen}))
-    names, parts = [], []
-    for column, a, b in zip(schema.columns, sides[0].cells, sides[1].cells, strict=True):
-        samples = (a, None), (b, None), (a[lefts], shares), (b[rights], shares)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            for levels, means, variances in _moments(column, samples):
-                differences = means[::2] - means[1::2]
-                standardised = differences / np.sqrt(variances[:2].mean(axis=0))
-                parts.append(np.where(differences == 0, 0.0, standardised).T)
-                names += [(column.label, level) for level in levels]
-    index = pd.MultiIndex.from_tuples(names, names=["column", "level"])
-    return pd.DataFrame(np.vstack(parts), index=index, columns=["before", "after"])
+    frames = as_frame(left), as_frame(right)
+    tables = TwoTables.of(*frames, metric, MixedMetric("equal"))
+    schema = tables.schema
+    for frame, rows in zip(frames, (tables.left, tables.right), strict=True):
+        for slot in range(len(schema.columns)):
+            rows.cells[slot] = schema.unclipped(slot, frame, rows.cells)
+    paired = _positions(tables.left, pairs, "left"), _positions(tables.right, pairs, "right")
+    with tables.metric._running("balance") as job:
+        found = tables.differences(*paired, job)
+    names, lines = [], found.figures.tolist()
+    for slot, code, line in zip(found.slots, found.codes, lines, strict=True):
+        column = schema.columns[slot]
+        names.append(
+            (column.label, "" if code == VALUES else GAP if code == GAPS else column.levels[code])
+        )
+        if column.kind == "numeric" and code == VALUES:
+            line[2:4] = column.decode(np.array(line[2:4])).tolist()
+    return pd.DataFrame(
+        lines,
+        index=pd.MultiIndex.from_tuples(names, names=["column", "level"]),
+        columns=["before", "after", "left_mean", "right_mean", "variance_ratio"],
+    )
 
 
 def _positions(rows: Rows, pairs: pd.DataFrame, side: str) -> Integers:
@@ -80,30 +84,3 @@ def _positions(rows: Rows, pairs: pd.DataFrame, side: str) -> Integers:
         absent = pairs[side].tolist()[positions.argmin()]
         raise ValueError(f"pairs names the row {brief(absent)}, which the {side} table lacks")
     return positions
-
-
-def _moments(
-    column: Column, samples: tuple[tuple[Floats, Floats | None], ...]
-) -> Iterator[tuple[list[Any], Floats, Floats]]:
-    """Levels, with their means and variances by sample."""
-    gaps = [np.isnan(cells) for cells, _ in samples]
-    seen = [
-        (cells[~gap], np.ones(len(cells) - gap.sum()) if weights is None else weights[~gap])
-        for (cells, weights), gap in zip(samples, gaps, strict=True)
-    ]
-    totals = np.array([[weights.sum()] for _, weights in seen])
-    if column.ordered:
-        scaled = [((cells - column.low) / column.range, weights) for cells, weights in seen]
-        means = np.array([[(cells * weights).sum()] for cells, weights in scaled]) / totals
-        squares = [
-            [((cells - mean) ** 2).sum()] for (cells, _), mean in zip(scaled, means, strict=True)
-        ]
-        yield [""], means, np.array(squares) / np.maximum(totals - 1, 1)
-    else:
-        count = len(column.levels)
-        means = np.array([np.bincount(c.astype(int), w, count) for c, w in seen]) / totals
-        yield column.levels, means, means * (1 - means)
-    if gaps[0].any() or gaps[1].any():
-        sizes = [[len(cells) if weights is None else weights.sum()] for cells, weights in samples]
-        means = 1 - totals / sizes
-        yield [GAP], means, means * (1 - means)

@@ -54,9 +54,9 @@ def balance(
     >>> mixdist.plot.balance(report).figure.savefig("balance.png")
     """
     report = left if pairs is None else differences.balance(left, right, pairs)
-    if not isinstance(report, pd.DataFrame) or list(report.columns) != ["before", "after"]:
+    if not isinstance(report, pd.DataFrame) or not {"before", "after"} <= set(report.columns):
         raise ValueError("plot.balance takes the result of balance, or left, right and pairs")
-    report = _without_mirrors(report)
+    report = _without_mirrors(report[["before", "after"]])
     sizes = report.abs().to_numpy()
     worst = np.argsort(-np.fmax(*sizes.T), kind="stable")[: arguments.whole("top", top)]
     shown = report.iloc[worst[np.argsort(-sizes[worst, 0], kind="stable")]]
