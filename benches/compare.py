@@ -17,6 +17,7 @@ SUITES = (
     "real_search",
     "neighbors",
     "prediction",
+    "matching",
     "forests",
     "imputation",
     "quality",

@@ -18,8 +18,11 @@ pytestmark = pytest.mark.filterwarnings("ignore::mixdist.TableWarning")
 
 
 def blocks(page):
+    """Each block of code, and the output that is shown right after it."""
     return re.findall(
-        r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), flags=re.DOTALL | re.MULTILINE
+        r"^```python\n(.*?)^```(?:\n\n```text\n(.*?)^```)?",
+        page.read_text(encoding="utf-8"),
+        flags=re.DOTALL | re.MULTILINE,
     )
 
 
@@ -31,10 +34,12 @@ def scratch_folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
 )
-def test_the_blocks_of_a_page_run_in_order(page):
+def test_the_blocks_of_a_page_run_in_order_and_print_what_it_shows(page, capsys):
     names = {}
-    for block in blocks(page):
+    for block, shown in blocks(page):
         exec(compile(block, page.name, "exec"), names)
+        printed = capsys.readouterr().out
+        assert not shown or printed.split() == shown.split()
 
 
 def test_links_lead_somewhere_and_the_api_page_is_complete():
@@ -54,7 +59,8 @@ RESULTS = {
     "look_alikes": "penguins.loc[index.similar(record, match_on='island').index, 'island']"
     ".eq('Dream').all()",
     "maps": "points.shape == (300, 2) and np.isfinite(points).all()",
-    "matched_comparison": "unmatched < 0 < matched and report['after'].abs().max() < 0.25",
+    "matched_comparison": "unmatched < 3 < fit.params['qsmk'] < 4 and 0.4 < fit.bse['qsmk'] < 0.7"
+    " and report['after'].abs().max() < 0.1",
     "medoids": "(model.labels_[model.medoid_indices_] == np.arange(model.n_clusters)).all()",
     "near_duplicates": "groups.duplicated()[retyped.index].all()",
     "outliers": "reasons.loc[reasons['distance'].idxmax(), 'reason'] in ('y', 'z')",

@@ -1,4 +1,4 @@
-"""Predicting, outliers, imputation and matching."""
+"""Predicting, outliers and imputation."""
 
 import functools
 from typing import Any
@@ -6,9 +6,8 @@ from typing import Any
 import mixdist
 import numpy as np
 import pandas as pd
-from harness import Bench, blobs, compare, comparisons, heading, line, peak_megabytes, timer
-from mixdist import MixedImputer, MixedMetric, OutlierDetector, match
-from scipy.optimize import linear_sum_assignment
+from harness import Bench, blobs, compare, comparisons, timer
+from mixdist import MixedImputer, MixedMetric, OutlierDetector
 from sklearn import neighbors
 from sklearn.compose import make_column_transformer
 from sklearn.impute import KNNImputer, SimpleImputer
@@ -59,16 +58,6 @@ def fit_and_predict(X: pd.DataFrame, y: pd.Series, new: pd.DataFrame, model: Any
     return model.fit(X, y).predict(new)
 
 
-def dense_match(left: pd.DataFrame, right: pd.DataFrame) -> Any:
-    metric = MixedMetric(missing="expected").fit(pd.concat([left, right]))
-    return linear_sum_assignment(metric.pairwise(left, right))
-
-
-def match_by_side(frame: pd.DataFrame, **options: Any) -> pd.DataFrame:
-    table, side = frame.drop(columns="side"), frame["side"]
-    return match(table[side], table[~side], **options)
-
-
 def imputation() -> None:
     numbers = blobs(20_000, n_numeric=10, n_nominal=0, n_noise_nominal=0, missing_rate=0.1)
     compare(
@@ -92,24 +81,3 @@ def run(bench: Bench) -> None:
     for name, table in tables.items():
         predictions(name, table.frame, table.labels)
     imputation()
-
-    sided = {}
-    if bank := tables.get("bank"):
-        side = bank.labels == bank.labels.value_counts().idxmin()
-        sided["optimal `match`, bank"] = bank.frame.assign(side=side), "optimal"
-        left, right = bank.frame[side], bank.frame[~side]
-        for work, pair in {
-            "optimal `match`, bank, 5,289 against 39,922": (left, right),
-            "the same, 3,000 against 3,000": (left[:3000], right.sample(3000, random_state=0)),
-        }.items():
-            dense = timer(functools.partial(dense_match, *pair))
-            compare(work, functools.partial(match, *pair), {"SciPy's solver on our matrix": dense})
-    large = blobs(1_050_000).assign(side=lambda rows: rows.index % 21 == 0)
-    for method in ("optimal", "greedy"):
-        work = f"{method} `match`, blobs, 50,000 against 1,000,000"
-        sided[work] = large, method
-        compare(work, functools.partial(match_by_side, large, method=method), {})
-    heading("Work", "Peak memory")
-    for work, (frame, method) in sided.items():
-        peak = peak_megabytes(functools.partial(match_by_side, method=method), frame.sample(frac=1))
-        line(work, f"{peak:.0f} MB")
