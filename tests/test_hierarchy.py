@@ -40,6 +40,18 @@ def test_gaps_follow_the_metric(method, missing):
     assert_allclose(linkage(table, method, metric)[:, 2], expected[:, 2], rtol=0, atol=1e-9)
 
 
+@pytest.mark.parametrize("method", ["ward", "average"])
+@pytest.mark.parametrize("missing", ["expected", "match"])
+def test_large_clusters_with_gaps_have_scipys_heights(method, missing):
+    # With a gap in at most one number, no two distances tie.
+    table = make_mixed_blobs(4_000, n_numeric=3, random_state=2)[0]
+    gappy = ["num_0", "cat_0"]
+    table[gappy] = table[gappy].mask(np.random.default_rng(0).random((4_000, 2)) < 0.1)
+    metric = MixedMetric(missing=missing).fit(table)
+    expected = by_scipy(metric.pairwise(condensed=True), method)
+    assert_allclose(linkage(table, method, metric), expected, rtol=0, atol=1e-9)
+
+
 def test_scipy_cuts_and_draws_the_matrix(blobs):
     model = AgglomerativeClustering(4).fit(blobs)
     for count in (1, 4, 37, len(blobs)):

@@ -1,6 +1,6 @@
 //! Choosing among the lanes of a few vectors. A set of lanes is a bit mask.
 
-use fearless_simd::{f64x8, mask16x32, prelude::*, u16x32, u64x8};
+use fearless_simd::{f32x16, f64x8, mask16x32, prelude::*, u16x32, u64x8};
 
 use super::Aligned;
 
@@ -62,6 +62,7 @@ macro_rules! rank_by {
     };
 }
 
+rank_by!(f32, f32x16, 16);
 rank_by!(f64, f64x8, 8);
 rank_by!(u16, u16x32, 32);
 
@@ -69,6 +70,21 @@ rank_by!(u16, u16x32, 32);
 #[inline(always)]
 pub fn lower<S: Simd>(simd: S, least: &mut [u16; LANES], keys: &[u16; LANES]) {
     u16x32::load_array_ref(simd, least).min(u16x32::load_array_ref(simd, keys)).store_array(least);
+}
+
+/// One instruction, where `f32::min` takes three to look after NaN.
+#[inline(always)]
+pub fn lesser(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
+}
+
+#[inline(always)]
+pub fn least_of(values: &[f32; LANES]) -> f32 {
+    let mut least = [f32::INFINITY; 4];
+    for values in values.as_chunks::<4>().0 {
+        least = std::array::from_fn(|lane| lesser(least[lane], values[lane]));
+    }
+    least.into_iter().fold(f32::INFINITY, lesser)
 }
 
 /// Adds `share` of 2¹⁶ of each of `more` to the key in its lane, rounded down.

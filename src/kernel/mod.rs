@@ -6,6 +6,7 @@
 
 pub(crate) mod boxes;
 pub(crate) mod centres;
+pub(crate) mod centroids;
 pub(crate) mod halves;
 pub(crate) mod lanes;
 pub(crate) mod screen;

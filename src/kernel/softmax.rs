@@ -3,6 +3,8 @@
 //! These are plain loops over arrays, which the compiler turns into vectors. They keep one order
 //! of operations, so every level gives the same bits.
 
+use super::lanes::lesser;
+
 pub const WIDTH: usize = 16;
 
 /// One value for each of some neighbours.
@@ -37,7 +39,6 @@ pub fn sum(values: Block) -> f32 {
 /// Turns distances into shares of the vote, in proportion to exp(−distance).
 #[inline(always)]
 pub fn softmin(blocks: &mut [Block]) {
-    let lesser = |a: f32, b: f32| if a < b { a } else { b };
     let mut least = [f32::MAX; WIDTH];
     for block in &*blocks {
         least = std::array::from_fn(|lane| lesser(least[lane], block[lane]));

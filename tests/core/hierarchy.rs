@@ -2,7 +2,7 @@
 
 use mixdist::hierarchy::{Hdbscan, Method, cut, groups_within, linkage};
 use mixdist::neighbors::Index;
-use mixdist::{Error, Kind, Metric, Runtime, pairwise};
+use mixdist::{Error, Kind, Metric, Missing, Runtime, pairwise};
 use ndarray::{Array2, Axis};
 use proptest::prelude::*;
 use rand::RngExt;
@@ -120,6 +120,25 @@ proptest! {
             if method == Method::Single {
                 prop_assert_eq!(merges.column(2).to_vec(), prim(&distances));
             }
+        }
+    }
+
+    /// On tables that are large and narrow enough for the tree of centroids.
+    #[test]
+    fn centroids_lead_to_nearest_pairs_with_gaps_and_outside_the_range(mut case in cases(400, true)) {
+        case.sources.truncate(4);
+        for source in case.sources.iter_mut().filter(|source| source.kind == Kind::Asymmetric) {
+            source.kind = Kind::Numeric;
+        }
+        case.missing = if case.seed % 3 == 0 { Missing::Match } else { Missing::Expected };
+        case.rows = case.rows % 40 + 5;
+        let metric = case.metric(&case.fitted_rows());
+        case.rows += 1200;
+        let cells = with_copies(case.fitted_rows());
+        let distances = all_pairs(&metric, &cells);
+        for method in [Method::Ward, Method::Average] {
+            let merges = linkage(&metric, table(&cells), method, &Runtime::new(2)).unwrap();
+            assert_merges_are_nearest(&merges, &distances, method);
         }
     }
 

@@ -1,13 +1,20 @@
 //! Agglomerative clustering: merge the nearest two clusters until one is left.
 //!
-//! Single linkage is the spanning tree. The other methods work from short lists of candidates
-//! while the clusters are many, and finish on a matrix once they are few.
+//! Single linkage is the spanning tree. Ward and average linkage search a tree of centroids
+//! (`reciprocal`). Where that has no bound to go by, and for complete linkage, all pairs of rows are
+//! measured: for short lists of candidates while the clusters are many (`nn_chain`), and for a
+//! `matrix` once they are few.
 
 mod candidates;
+mod centroid_tree;
 mod clusters;
 mod criterion;
+mod layout;
 mod matrix;
+mod members;
+mod nearest;
 mod nn_chain;
+mod reciprocal;
 mod scan;
 mod totals;
 
@@ -20,7 +27,14 @@ use super::dendrogram::{self, Edge};
 use super::distinct::DistinctRows;
 use super::spanning::{self, Reach};
 use crate::error::require;
+use crate::kernel::lanes::LANES;
+use crate::neighbors::Index;
+use crate::table::evenly;
+use crate::tree::{BATCH, Nearest};
 use crate::{Metric, Result, Runtime, Table, memory};
+
+/// If a point's search meets a greater share of all points, measuring all pairs is faster.
+const MOST_SEARCHED: f64 = 0.4;
 
 /// The distance of two clusters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,19 +106,36 @@ fn agglomerate(
     let distinct = DistinctRows::new(metric, table, None, foldable, runtime)?;
 
     let count = distinct.len();
-    let few = matrix::size_for(count, metric.terms().len());
-    let per_point = 20.0 * table.columns() as f64 + nn_chain::BYTES_PER_POINT;
-    let bytes = per_point * count as f64 + matrix::bytes(few) + 100.0 * table.rows() as f64;
-    let what = format!("the linkage of {count} distinct rows");
-    memory::ensure(bytes, &what, "work on a sample of the rows")?;
-
     let points = Points::new(metric, &distinct, criterion)?;
     let mut clusters = Clusters::new(metric, &distinct, criterion)?;
-    runtime.expect(count * matrix::STEPS_PER_POINT);
-    if count > few {
-        nn_chain::merge_down_to(few, &mut clusters, &points, distinct.table(), runtime)?;
+    let index = Index::new(metric, distinct.table())?;
+    let few = matrix::size_for(count, metric.terms().len());
+    let has_bound = points.is_additive() && !matches!(criterion, Criterion::Complete);
+    if count > few && has_bound && prunes_well(&index, runtime)? {
+        reciprocal::merge_all(&mut clusters, &points, index, runtime)?;
+    } else {
+        let per_point = 12.0 * table.columns() as f64 + nn_chain::BYTES_PER_POINT;
+        ensure_room(per_point * count as f64 + matrix::bytes(few), count)?;
+        runtime.expect(count * matrix::STEPS_PER_POINT);
+        if count > few {
+            nn_chain::merge_down_to(few, &mut clusters, &points, index, runtime)?;
+        }
+        matrix::merge_all(&mut clusters, &points, runtime)?;
     }
-    matrix::merge_all(&mut clusters, &points, runtime)?;
     let edges = clusters.into_edges();
     Ok((distinct, edges))
+}
+
+/// Whether the searches of a few points pass over most of the others.
+fn prunes_well(index: &Index, runtime: &Runtime) -> Result<bool> {
+    let points = memory::collect(evenly(index.tree(runtime)?.order(), BATCH))?;
+    let mut collectors: Vec<_> = points.iter().map(|_| Nearest::new(2)).collect();
+    let work = index.search(index.reference(), &points, &mut collectors, runtime)?;
+    let share = (work.leaves * LANES) as f64 / (points.len() * index.reference().rows()) as f64;
+    Ok(share < MOST_SEARCHED)
+}
+
+fn ensure_room(bytes: f64, points: usize) -> Result<()> {
+    let what = format!("the linkage of {points} distinct rows");
+    memory::ensure(bytes + 100.0 * points as f64, &what, "work on a sample of the rows")
 }

@@ -9,7 +9,7 @@ use super::clusters::Clusters;
 use super::totals::{PairTotals, Points};
 use super::{matrix, scan};
 use crate::neighbors::Index;
-use crate::{Result, Runtime, Table, memory};
+use crate::{Result, Runtime, memory};
 
 /// About the most that the lists take.
 pub const BYTES_PER_POINT: f64 = 1800.0;
@@ -18,15 +18,14 @@ const STEPS_PER_MERGE: usize = 2 * matrix::STEPS_PER_POINT;
 /// A scan is for one in so many points: enough for all threads, yet few that could have waited.
 const SCANS_PER_PASS: usize = 16;
 
-/// Merges until `few` clusters are left. `table` holds the points.
+/// Merges until `few` clusters are left. `index` is of the points.
 pub fn merge_down_to(
     few: usize,
     clusters: &mut Clusters,
     points: &Points,
-    table: Table,
+    index: Index,
     runtime: &Runtime,
 ) -> Result<()> {
-    let index = Index::new(points.metric, table)?;
     // In the tree's order, one chain finds in the cache what the last one used.
     let mut live = memory::collect(index.tree(runtime)?.order().iter().copied())?;
     let mut chains = NnChain {

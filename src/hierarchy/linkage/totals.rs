@@ -1,12 +1,13 @@
-//! Totals over all pairs of rows between sets of points: the only place where the time goes.
+//! Totals over all pairs of rows between sets of points, by measuring each pair.
 
 use std::ops::Range;
 
 use super::criterion::Criterion;
 use crate::hierarchy::distinct::DistinctRows;
+use crate::kernel::boxes::Extent;
 use crate::kernel::strips::Tile;
 use crate::kernel::{Simd, dispatch};
-use crate::metric::NOTHING_IN_COMMON;
+use crate::metric::{NOTHING_IN_COMMON, Rule};
 use crate::runtime::chunks;
 use crate::{Metric, Result, Runtime, memory};
 
@@ -27,6 +28,9 @@ pub struct Points<'a> {
     /// Point after point, in term order.
     cells: Vec<f64>,
     copies: Vec<f64>,
+    /// By term.
+    pub extents: Vec<Extent>,
+    is_plain: bool,
 }
 
 impl<'a> Points<'a> {
@@ -35,15 +39,42 @@ impl<'a> Points<'a> {
         let cells = metric.gather(distinct.table(), &points)?;
         let copies =
             memory::collect(points.iter().map(|&at| distinct.observations(at).len() as f64))?;
-        Ok(Self { metric, criterion, cells, copies })
+        let extents = memory::collect(metric.terms().iter().map(|term| {
+            let mut extent = Extent::EMPTY;
+            distinct.table().column(term.column).iter().for_each(|&cell| extent.include(cell));
+            extent
+        }))?;
+        let is_plain = metric.is_plain(&cells);
+        Ok(Self { metric, criterion, cells, copies, extents, is_plain })
     }
 
     pub fn len(&self) -> usize {
         self.copies.len()
     }
 
+    /// Whether every pair has one denominator, so that distances add up column by column.
+    pub fn is_additive(&self) -> bool {
+        self.metric.terms().iter().zip(&self.extents).all(|(term, extent)| {
+            let stays = term.gap_weight == term.weight || !extent.gaps;
+            term.rule < Rule::Presence && !term.is_gate() && stays
+        })
+    }
+
     #[inline(always)]
-    fn cells(&self, point: u32) -> &[f64] {
+    pub fn copies(&self, point: u32) -> f64 {
+        self.copies[point as usize]
+    }
+
+    #[inline(always)]
+    pub fn distance(&self, a: u32, b: u32) -> f64 {
+        match self.is_plain {
+            true => self.metric.plain_distances(self.cells(a), [self.cells(b)])[0],
+            false => self.metric.distance(self.cells(a), self.cells(b)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn cells(&self, point: u32) -> &[f64] {
         let width = self.metric.terms().len();
         &self.cells[point as usize * width..][..width]
     }
