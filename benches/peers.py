@@ -10,6 +10,7 @@ from typing import Any
 import faiss
 import numpy as np
 import pandas as pd
+import pynanoflann
 from harness import Timer
 from mixdist import MixedMetric
 from scipy.spatial import cKDTree
@@ -78,7 +79,15 @@ def exact_searches(
         index.add(singles)
         return index
 
+    def nanoflann() -> Any:
+        tree = pynanoflann.KDTree(k + 1, metric="l1", leaf_size=20)
+        tree.fit(singles)
+        return tree
+
     return {
+        "nanoflann L1": _scaled_up(
+            nanoflann, lambda tree, rows: tree.kneighbors(rows, n_jobs=threads), singles
+        ),
         "FAISS flat L1": _scaled_up(flat, lambda index, rows: index.search(rows, k + 1), singles),
         "cKDTree L1": _scaled_up(
             lambda: cKDTree(points),

@@ -33,7 +33,7 @@ def run(bench: Bench) -> None:
         search()
     ratios: dict[str, list[float]] = {"exact": [], "approximate": []}
     heading(
-        *("Table", "Rows × columns", "mixdist", "FAISS flat", "cKDTree"),
+        *("Table", "Rows × columns", "mixdist", "nanoflann", "FAISS flat", "cKDTree"),
         *("PyNNDescent (recall)", "FAISS HNSW (recall)", "Best exact ÷ ours"),
         "Best approximate ÷ ours",
     )

@@ -26,7 +26,8 @@ pub fn groups_within(index: &Index, radius: f64, runtime: &Runtime) -> Result<Ve
     require!(radius >= 0.0, "radius must be 0 or more, got {radius}");
     let (metric, table) = (index.metric(), index.reference());
     spanning::ensure_room(table)?;
-    let distinct = DistinctRows::new(metric, table, index.eligible(), |_| true, runtime)?;
+    let distinct =
+        DistinctRows::new(metric, table, index.returnable()?.as_deref(), |_| true, runtime)?;
     let forest = spanning::forest(metric, &distinct, Reach { min_samples: 1, radius }, runtime)?;
     let mut sets = UnionFind::new(table.rows())?;
     for edge in forest.edges {

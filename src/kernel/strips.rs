@@ -78,6 +78,23 @@ impl<'a> Tile<'a> {
         }
     }
 
+    /// Takes any rows of a table.
+    #[inline(always)]
+    pub fn fill_listed(&mut self, table: Table, rows: &[u32]) {
+        let terms = self.metric.terms();
+        self.strips.resize(rows.len().div_ceil(STRIP) * terms.len(), Aligned([0.0; STRIP]));
+        self.plain = true;
+        for (slot, term) in terms.iter().enumerate() {
+            let column = table.column(term.column);
+            for (strip, rows) in
+                self.strips.iter_mut().skip(slot).step_by(terms.len()).zip(rows.chunks(STRIP))
+            {
+                strip.0.iter_mut().zip(rows).for_each(|(cell, &row)| *cell = column[row as usize]);
+                self.plain &= self.metric.is_plain(&strip.0[..rows.len()]);
+            }
+        }
+    }
+
     /// Takes any rows, each with its cells in term order.
     #[inline(always)]
     pub fn fill_rows<'r>(&mut self, rows: impl ExactSizeIterator<Item = &'r [f64]>) {

@@ -329,6 +329,16 @@ impl Metric {
         }
     }
 
+    /// Puts `level` in place of each known cell of some `columns`, in the cells of any rows.
+    pub(crate) fn replace_levels(&self, cells: &mut [f64], columns: &[usize], level: f64) {
+        for (slot, _) in
+            self.terms.iter().enumerate().filter(|each| columns.contains(&each.1.column))
+        {
+            let column = cells.iter_mut().skip(slot).step_by(self.terms.len());
+            column.filter(|cell| !cell.is_nan()).for_each(|cell| *cell = level);
+        }
+    }
+
     /// Whether every term gives these cells its plain cost and its full weight. The cells may be
     /// those of any number of rows.
     #[inline(always)]

@@ -100,7 +100,7 @@ impl BallTree {
         };
         let axes = Metric::new(vec![axis; dimensions], Missing::Skip)?;
         let data =
-            TreeData::new(&axes, points, memory::collect(0..points.rows() as u32)?, runtime)?;
+            TreeData::new(&axes, points, memory::collect(0..points.rows() as u32)?, &[], runtime)?;
 
         let leaves = &data.topology.leaves;
         let mut strips = memory::filled(Aligned([0.0; LANES]), leaves.len() * dimensions)?;

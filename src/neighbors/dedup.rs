@@ -8,7 +8,7 @@ use super::ties::{Tie, Tied, lines};
 use super::{Detached, Index};
 use crate::error::require;
 use crate::table::Distinct;
-use crate::tree::GowerTree;
+use crate::tree::{Forest, GowerTree};
 use crate::{Metric, Result, Runtime, Table, memory};
 
 #[derive(Debug)]
@@ -32,8 +32,11 @@ impl DedupIndex {
         self.index.attach(self.distinct.table())
     }
 
+    /// One tree with every column. It must be asked for before any search.
     pub fn tree(&self, runtime: &Runtime) -> Result<&GowerTree> {
-        self.index.tree(self.distinct.table(), runtime)
+        let forest = self.index.forest(self.distinct.table(), Forest::of_one_tree, runtime)?;
+        debug_assert!(forest.columns.is_empty());
+        Ok(&forest.trees[0])
     }
 
     /// A collector of the `k` nearest rows and their ties.

@@ -150,7 +150,7 @@ impl<'a> Donors<'a> {
             return Ok(Vec::new());
         }
         let (metric, known) = (self.0.metric(), self.0.reference());
-        let mut donors = known.marked_rows(self.0.eligible())?;
+        let mut donors = known.marked_rows(self.0.returnable()?.as_deref())?;
         donors.retain(|&row| !known.cell(row as usize, column).is_nan());
         let distinct = metric.distinct(known, &donors, Some(column), runtime)?;
         let values = donors.iter().map(|&row| known.cell(row as usize, column));

@@ -1,5 +1,6 @@
 //! Neighbours under Gower's distance, by whichever method is fastest.
 
+use std::borrow::Cow;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -8,11 +9,14 @@ use ndarray::ArrayViewMut2;
 use super::answer::{Custom, KNearest, Neighbors, Question};
 use super::radius::{Radius, Ragged};
 use crate::error::require;
-use crate::tree::{BruteForce, Collector, GowerTree, Queries, Searcher, Stage, TreeSearcher, Work};
+use crate::table::count_marked;
+use crate::tree::{BruteForce, Collector, Forest, Queries, Searcher, Stage, TreeSearcher, Work};
 use crate::{Metric, Result, Runtime, Table, memory};
 
 /// Building a tree takes about as long as scanning for this many queries.
 const QUERIES_WORTH_A_TREE: usize = 256;
+/// One search takes about as long as building a tree takes for this many rows.
+const ROWS_BUILT_PER_SEARCH: f64 = 20.0;
 
 /// Exact search among the rows of a table.
 ///
@@ -37,6 +41,7 @@ const QUERIES_WORTH_A_TREE: usize = 256;
 pub struct Index<'a> {
     reference: Table<'a>,
     pub(crate) owned: Arc<Detached>,
+    filter: Option<&'a [bool]>,
     first_stage: Option<Stage>,
 }
 
@@ -45,23 +50,34 @@ pub struct Index<'a> {
 pub(crate) struct Detached {
     pub metric: Metric,
     eligible: Option<Vec<bool>>,
-    tree: OnceLock<GowerTree>,
+    /// The same as a list.
+    rows: Option<Vec<u32>>,
+    forest: OnceLock<Forest>,
     asked: AtomicUsize,
 }
 
 impl Detached {
     /// The index again, given the table that it was made for.
     pub fn attach<'a>(self: &Arc<Self>, reference: Table<'a>) -> Index<'a> {
-        Index { reference, owned: Arc::clone(self), first_stage: None }
+        Index { reference, owned: Arc::clone(self), filter: None, first_stage: None }
     }
 
-    pub fn tree(&self, reference: Table, runtime: &Runtime) -> Result<&GowerTree> {
-        if let Some(tree) = self.tree.get() {
-            return Ok(tree);
+    /// The forest, which `build` makes from the eligible rows if there is none yet.
+    pub fn forest(
+        &self,
+        reference: Table,
+        build: fn(&Metric, Table, &[u32], &Runtime) -> Result<Forest>,
+        runtime: &Runtime,
+    ) -> Result<&Forest> {
+        if let Some(forest) = self.forest.get() {
+            return Ok(forest);
         }
         // Built outside the lock, where it can be cancelled and cannot stall a fork.
-        let tree = GowerTree::new(&self.metric, reference, self.eligible.as_deref(), runtime)?;
-        Ok(self.tree.get_or_init(|| tree))
+        let forest = match &self.rows {
+            Some(rows) => build(&self.metric, reference, rows, runtime)?,
+            None => build(&self.metric, reference, &reference.marked_rows(None)?, runtime)?,
+        };
+        Ok(self.forest.get_or_init(|| forest))
     }
 }
 
@@ -78,15 +94,35 @@ impl<'a> Index<'a> {
         let owned = Detached {
             metric: metric.clone(),
             eligible: eligible.map(|marks| memory::collect(marks.iter().copied())).transpose()?,
-            tree: OnceLock::new(),
+            rows: eligible.map(|marks| reference.marked_rows(Some(marks))).transpose()?,
+            forest: OnceLock::new(),
             asked: AtomicUsize::new(0),
         };
-        Ok(Self { reference, owned: Arc::new(owned), first_stage: None })
+        Ok(Self { reference, owned: Arc::new(owned), filter: None, first_stage: None })
     }
 
     /// The same index, with each search begun at `stage`. It is for tests and benchmarks.
     pub fn starting_at(self, stage: Stage) -> Self {
         Self { first_stage: Some(stage), ..self }
+    }
+
+    /// The same index, which returns only the marked rows. It still shares the tree.
+    ///
+    /// ```
+    /// use mixdist::neighbors::{Index, Queries};
+    /// use mixdist::{Kind, Metric, Missing, Runtime, Table, Weighting};
+    ///
+    /// let (cells, runtime) = (ndarray::array![[0.0, 1.0, 4.0]], Runtime::default());
+    /// let table = Table::new(cells.view())?;
+    /// let metric = Metric::fit(table, &[Kind::Numeric], &Weighting::Equal, Missing::Skip, &runtime)?;
+    /// let index = Index::new(&metric, table)?.filtered(&[false, false, true])?;
+    /// assert_eq!(index.nearest(Queries::new(table), 1, &runtime)?.indices, ndarray::array![[2], [2], [2]]);
+    /// # Ok::<(), mixdist::Error>(())
+    /// ```
+    pub fn filtered(self, marks: &'a [bool]) -> Result<Self> {
+        self.reference.require_marks(Some(marks))?;
+        require!(self.filter.is_none(), "the index has a filter already");
+        Ok(Self { filter: Some(marks), ..self })
     }
 
     /// The distance.
@@ -104,13 +140,23 @@ impl<'a> Index<'a> {
         self.owned.eligible.as_deref()
     }
 
-    /// Builds the tree now, so that even the first query is fast.
-    pub fn build(&self, runtime: &Runtime) -> Result<()> {
-        self.tree(runtime).map(drop)
+    /// Those of them that also pass the filter.
+    pub(crate) fn returnable(&self) -> Result<Option<Cow<'_, [bool]>>> {
+        Ok(match (self.eligible(), self.filter) {
+            (Some(a), Some(b)) => {
+                Some(memory::collect(a.iter().zip(b).map(|(a, b)| a & b))?.into())
+            }
+            (a, b) => a.or(b).map(Cow::from),
+        })
     }
 
-    pub(crate) fn tree(&self, runtime: &Runtime) -> Result<&GowerTree> {
-        self.owned.tree(self.reference, runtime)
+    /// Builds the tree now, so that even the first query is fast.
+    pub fn build(&self, runtime: &Runtime) -> Result<()> {
+        self.forest(runtime).map(drop)
+    }
+
+    pub(crate) fn forest(&self, runtime: &Runtime) -> Result<&Forest> {
+        self.owned.forest(self.reference, Forest::new, runtime)
     }
 
     /// The `k` nearest rows of each query.
@@ -164,8 +210,20 @@ impl<'a> Index<'a> {
             !queries.own || count == reference.rows(),
             "own queries must be the searched rows"
         );
+        if let Some(marks) = self.filter {
+            // A search meets all rows ÷ marked rows for each one that it may return.
+            let marked = count_marked(marks) as f64;
+            let has_tree =
+                self.owned.forest.get().is_some() && self.first_stage != Some(Stage::BruteForce);
+            if !has_tree
+                || marked * marked < ROWS_BUILT_PER_SEARCH * count as f64 * marks.len() as f64
+            {
+                let alone = Self::among(metric, reference, self.returnable()?.as_deref())?;
+                return alone.ask(question, queries, runtime);
+            }
+        }
         let few = || {
-            self.owned.tree.get().is_none()
+            self.owned.forest.get().is_none()
                 && self.owned.asked.fetch_add(count, Relaxed) + count < QUERIES_WORTH_A_TREE
         };
         match self.first_stage {
@@ -188,11 +246,15 @@ impl<'a> Index<'a> {
     }
 
     fn brute_force(&self) -> BruteForce<'_> {
-        BruteForce { metric: self.metric(), reference: self.reference, eligible: self.eligible() }
+        BruteForce {
+            metric: self.metric(),
+            reference: self.reference,
+            rows: self.owned.rows.as_deref(),
+        }
     }
 
     fn tree_searcher(&self, queries: Queries, runtime: &Runtime) -> Result<TreeSearcher<'_>> {
         let first = self.first_stage.unwrap_or(Stage::Rerank);
-        TreeSearcher::new(self.tree(runtime)?, self.brute_force(), queries, first)
+        TreeSearcher::new((self.forest(runtime)?, self.filter), self.brute_force(), queries, first)
     }
 }

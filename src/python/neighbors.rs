@@ -58,6 +58,16 @@ fn queries<'a>(given: &'a Option<Cells>, index: &Index<'a>) -> PyResult<Queries<
     given.as_ref().map_or(Ok(Queries::own(index.reference())), |rows| table(rows).map(Queries::new))
 }
 
+fn filtered<'a>(
+    index: Index<'a>,
+    marks: &'a Option<PyReadonlyArray1<bool>>,
+) -> PyResult<Index<'a>> {
+    Ok(match slice(marks)? {
+        Some(marks) => index.filtered(marks)?,
+        None => index,
+    })
+}
+
 #[pymethods]
 impl Searcher {
     #[new]
@@ -77,7 +87,7 @@ impl Searcher {
     }
 
     /// Without `rows`, the queries are the searched rows, each without itself.
-    #[pyo3(signature = (rows, k, job, ceilings=None))]
+    #[pyo3(signature = (rows, k, job, ceilings=None, marks=None))]
     fn nearest<'py>(
         &self,
         py: Python<'py>,
@@ -85,9 +95,11 @@ impl Searcher {
         k: usize,
         job: &Job,
         ceilings: Option<PyReadonlyArray1<f64>>,
+        marks: Option<PyReadonlyArray1<bool>>,
     ) -> PyResult<Nearest<'py>> {
         let ceilings = slice(&ceilings)?;
         self.with_index(py, |index| {
+            let index = filtered(index, &marks)?;
             let queries = queries(&rows, &index)?;
             nearest(py, (queries.table.rows(), k), job, |distances, indices, runtime| {
                 index.nearest_into(queries, ceilings, distances, indices, runtime)
@@ -95,14 +107,17 @@ impl Searcher {
         })
     }
 
+    #[pyo3(signature = (rows, radius, job, marks=None))]
     fn within<'py>(
         &self,
         py: Python<'py>,
         rows: Option<Cells>,
         radius: f64,
         job: &Job,
+        marks: Option<PyReadonlyArray1<bool>>,
     ) -> PyResult<Within<'py>> {
         self.with_index(py, |index| {
+            let index = filtered(index, &marks)?;
             let queries = queries(&rows, &index)?;
             Ok(within(py, job.run(py, |runtime| index.within(queries, radius, runtime))?))
         })

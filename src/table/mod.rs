@@ -130,9 +130,13 @@ impl<'a> Table<'a> {
     /// The numbers of the rows that are marked, or of all.
     pub(crate) fn marked_rows(&self, marks: Option<&[bool]>) -> Result<Vec<u32>> {
         self.require_marks(marks)?;
-        let mut rows = memory::collect(0..self.rows as u32)?;
-        if let Some(marks) = marks {
-            rows.retain(|&row| marks[row as usize]);
+        let Some(marks) = marks else { return memory::collect(0..self.rows as u32) };
+        let mut rows = memory::with_capacity(count_marked(marks))?;
+        for (start, marks) in (0..).step_by(64).zip(marks.chunks(64)) {
+            // A filter may mark few, and this test is one vector instruction.
+            if marks.iter().fold(false, |any, &mark| any | mark) {
+                rows.extend((start..).zip(marks).filter(|each| *each.1).map(|each| each.0));
+            }
         }
         Ok(rows)
     }
@@ -147,6 +151,14 @@ impl<'a> Table<'a> {
         require!(found == expected, "{found} columns, expected {expected}");
         Ok(())
     }
+}
+
+pub(crate) fn count_marked(marks: &[bool]) -> usize {
+    // Sums of bytes fill the vectors.
+    marks
+        .chunks(128)
+        .map(|marks| usize::from(marks.iter().map(|&mark| u8::from(mark)).sum::<u8>()))
+        .sum()
 }
 
 /// The rows of each group, in order. A negative label belongs to no group.

@@ -8,37 +8,46 @@ use crate::kernel::strips::{STRIP, Tile};
 use crate::runtime::chunks;
 use crate::{Metric, Result, Runtime, Table, memory};
 
+#[derive(Clone, Copy)]
 pub struct BruteForce<'a> {
     pub metric: &'a Metric,
     pub reference: Table<'a>,
-    pub eligible: Option<&'a [bool]>,
+    /// The searched ones, ascending; all if `None`.
+    pub rows: Option<&'a [u32]>,
 }
 
 impl BruteForce<'_> {
+    fn count(&self) -> usize {
+        self.rows.map_or(self.reference.rows(), <[u32]>::len)
+    }
+
     /// Fills the collector beside each query's cells, and returns the number of distances.
     pub(super) fn scan(
         &self,
         mut searches: Vec<(&[f64], &mut dyn Collector)>,
         runtime: &Runtime,
     ) -> Result<usize> {
+        let row_at = |place: usize| self.rows.map_or(place as u32, |rows| rows[place]);
         let mut tile = Tile::new(self.metric)?;
         let mut distances = vec![0.0; Tile::rows(self.metric)];
-        for rows in chunks(self.reference.rows(), distances.len()) {
+        for rows in chunks(self.count(), distances.len()) {
             runtime.check()?;
             distances[rows.len()..].fill(f64::NAN);
             dispatch!(runtime.level(), simd => {
-                tile.fill(self.reference, rows.clone());
+                match self.rows {
+                    Some(listed) => tile.fill_listed(self.reference, &listed[rows.clone()]),
+                    None => tile.fill(self.reference, rows.clone()),
+                }
                 for (query, collector) in &mut searches {
                     tile.distances(simd, query, &mut distances[..rows.len()]);
                     let mut limit = collector.limit();
-                    let firsts = (rows.start as u32..).step_by(STRIP);
+                    let firsts = rows.clone().step_by(STRIP);
                     for (first, strip) in firsts.zip(distances.as_chunks::<STRIP>().0) {
-                        let mut live = f64::at_most(simd, strip, limit.greatest_from(first));
+                        let mut live = f64::at_most(simd, strip, limit.greatest_from(row_at(first)));
                         while live != 0 {
                             let lane = lanes::pop(&mut live);
-                            let hit = Hit { distance: strip[lane], row: first + lane as u32 };
-                            let is_eligible = self.eligible.is_none_or(|e| e[hit.row as usize]);
-                            if hit.precedes(limit) && is_eligible {
+                            let hit = Hit { distance: strip[lane], row: row_at(first + lane) };
+                            if hit.precedes(limit) {
                                 collector.offer(hit);
                                 limit = collector.limit();
                             }
@@ -47,13 +56,13 @@ impl BruteForce<'_> {
                 }
             });
         }
-        Ok(searches.len() * self.reference.rows())
+        Ok(searches.len() * self.count())
     }
 }
 
 impl<C: Collector> Searcher<C> for BruteForce<'_> {
     fn rows(&self) -> usize {
-        self.reference.rows()
+        self.count()
     }
 
     fn order(&self, queries: Queries, _: &Runtime) -> Result<Vec<u32>> {

@@ -20,17 +20,28 @@ pub struct TreeData {
 }
 
 impl TreeData {
-    pub fn new(metric: &Metric, table: Table, rows: Vec<u32>, runtime: &Runtime) -> Result<Self> {
+    /// In the `blanked` columns it takes every level for 0.
+    pub fn new(
+        metric: &Metric,
+        table: Table,
+        rows: Vec<u32>,
+        blanked: &[usize],
+        runtime: &Runtime,
+    ) -> Result<Self> {
         metric.require_fit(table)?;
         let width = metric.terms().len();
         let bytes = rows.len() as f64 * (20.0 * width as f64 + 16.0);
         memory::ensure(bytes, "the index", "search the table in parts")?;
-        let topology = Topology::new(metric.terms(), table, rows, runtime)?;
+        let cut = memory::collect(
+            metric.terms().iter().copied().filter(|term| !blanked.contains(&term.column)),
+        )?;
+        let topology = Topology::new(&cut, table, rows, runtime)?;
         let mut cells = memory::zeroed(topology.order.len() * width)?;
         let block = LEAVES_PER_TASK * LANES;
         let blocks = cells.chunks_mut(block * width).zip(topology.order.chunks(block));
         runtime.for_each(blocks, |(cells, rows)| {
             metric.gather_into(table, rows, cells);
+            metric.replace_levels(cells, blanked, 0.0);
             Ok(())
         })?;
         let mut data = Self { metric: metric.clone(), topology, cells, extents: Vec::new() };

@@ -26,14 +26,16 @@ pub struct GowerTree {
 }
 
 impl GowerTree {
-    /// Indexes the rows of `table`, or those marked in `eligible`.
+    /// Indexes some `rows` of `table`. In the `blanked` columns it takes every level for 0.
     pub fn new(
         metric: &Metric,
         table: Table,
-        eligible: Option<&[bool]>,
+        rows: &[u32],
+        blanked: &[usize],
         runtime: &Runtime,
     ) -> Result<Self> {
-        let data = TreeData::new(metric, table, table.marked_rows(eligible)?, runtime)?;
+        let data =
+            TreeData::new(metric, table, memory::collect(rows.iter().copied())?, blanked, runtime)?;
         let quantization = Quantization::fit(&data);
         let (topology, blank) = (&data.topology, Aligned([0; LANES]));
 
@@ -88,6 +90,10 @@ impl GowerTree {
             least_weight = least_weight.min(term.weight);
         }
         costs / metric.denominator(least_weight.max(sure_weight))
+    }
+
+    pub fn child_count(&self) -> usize {
+        self.data.topology.nodes.len() - 1 + self.data.topology.leaves.len()
     }
 
     /// Every node but the root, and every leaf, in the order of their ids.

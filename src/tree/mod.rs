@@ -22,6 +22,7 @@
 //! 4. Up to 64 similar queries descend together, so each node is fetched once for all (`batch`).
 //! 5. A query for k rows first ranks by the 16-bit keys alone, and measures only the best
 //!    (`shortlist`). A query that this does not suit moves on to a slower method (`stage`).
+//! 6. A nominal column with very many levels gets a tree of its own (`forest`).
 //!
 //! # The arrays
 //!
@@ -50,6 +51,7 @@ mod brute_force;
 mod collect;
 mod cuts;
 pub(crate) mod data;
+mod forest;
 mod gower;
 mod k_best;
 mod priced;
@@ -66,6 +68,7 @@ pub(crate) mod walk;
 
 pub(crate) use brute_force::BruteForce;
 pub(crate) use collect::{Collector, Hit, NO_ROW, Nearest, Within};
+pub(crate) use forest::Forest;
 pub(crate) use gower::GowerTree;
 pub(crate) use k_best::KEPT_IN_ORDER;
 pub(crate) use priced::PricedTree;

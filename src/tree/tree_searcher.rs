@@ -3,6 +3,7 @@
 use super::batch::BatchTraversal;
 use super::brute_force::BruteForce;
 use super::collect::{Collector, NO_ROW};
+use super::forest::{Forest, NO_ROWS_LEVEL, TreeCollector};
 use super::gower::GowerTree;
 use super::query_state::QueryState;
 use super::query_view::{QueryView, with_views};
@@ -16,45 +17,53 @@ use crate::{Result, Runtime, Table, memory};
 /// Brute force lays the rows out anew, which pays from this many queries on.
 const QUERIES_WORTH_BRUTE_FORCE: usize = 4;
 
-/// Searches a [`GowerTree`].
+/// Searches a [`Forest`].
 pub struct TreeSearcher<'a> {
-    tree: &'a GowerTree,
+    forest: &'a Forest,
     /// Over the same rows.
     brute_force: BruteForce<'a>,
+    /// Only the marked rows are returned.
+    filter: Option<&'a [bool]>,
     first: Stage,
-    /// By query, if those are the indexed rows: where it stands in the tree, if anywhere.
-    positions: Vec<u32>,
+    /// By tree and query, if those are the indexed rows: where it stands, if anywhere.
+    positions: Vec<Vec<u32>>,
 }
 
 impl<'a> TreeSearcher<'a> {
     /// One for `queries` that leaves out the stages before `first`.
     pub fn new(
-        tree: &'a GowerTree,
+        (forest, filter): (&'a Forest, Option<&'a [bool]>),
         brute_force: BruteForce<'a>,
         queries: Queries,
         first: Stage,
     ) -> Result<Self> {
         let mut positions = Vec::new();
-        if queries.own {
-            positions = memory::filled(NO_ROW, queries.table.rows())?;
-            (0..).zip(tree.order()).for_each(|(position, &row)| positions[row as usize] = position);
+        for tree in forest.trees.iter().filter(|_| queries.own) {
+            let mut own = memory::filled(NO_ROW, queries.table.rows())?;
+            (0..).zip(tree.order()).for_each(|(position, &row)| own[row as usize] = position);
+            positions.push(own);
         }
-        Ok(Self { tree, brute_force, first, positions })
+        Ok(Self { forest, brute_force, filter, first, positions })
     }
 
-    fn position(&self, query: u32) -> Option<usize> {
-        self.positions.get(query as usize).filter(|&&at| at != NO_ROW).map(|&at| at as usize)
+    fn position(&self, tree: usize, query: u32) -> Option<usize> {
+        let position = self.positions.get(tree)?[query as usize];
+        (position != NO_ROW).then_some(position as usize)
     }
 
-    /// Those of indexed rows are taken from the tree, where they lie together.
-    fn cells(&self, queries: Table, batch: &[u32]) -> Result<Vec<f64>> {
-        let data = &self.tree.data;
+    /// For one tree. Those of indexed rows are taken from it, where they lie together.
+    fn cells(&self, tree: usize, queries: Table, batch: &[u32]) -> Result<Vec<f64>> {
+        let data = &self.forest.trees[tree].data;
         let mut cells = memory::with_capacity(batch.len() * data.width())?;
         for &query in batch {
-            match self.position(query) {
-                Some(position) => cells.extend_from_slice(data.row(position)),
-                None => return data.metric.gather(queries, batch),
-            }
+            let Some(position) = self.position(tree, query) else {
+                cells = data.metric.gather(queries, batch)?;
+                break;
+            };
+            cells.extend_from_slice(data.row(position));
+        }
+        if tree == 0 {
+            data.metric.replace_levels(&mut cells, &self.forest.columns, NO_ROWS_LEVEL);
         }
         Ok(cells)
     }
@@ -64,15 +73,50 @@ impl<'a> TreeSearcher<'a> {
         &self,
         table: Table,
         batch: &[u32],
+        mut collectors: Vec<&mut dyn Collector>,
+        runtime: &Runtime,
+    ) -> Result<Work> {
+        let Forest { trees, columns } = self.forest;
+        if columns.is_empty() && self.filter.is_none() {
+            return self.find_in_tree(0, table, batch, collectors, runtime);
+        }
+        // The main tree comes last, when the limits may already be below what it charges.
+        let work = (1..trees.len()).chain([0]).map(|number| {
+            let order = trees[number].order();
+            let first_id = trees[..number].iter().map(GowerTree::child_count).sum::<usize>() as u32;
+            let parts = collectors.iter_mut().zip(batch).map(|(inner, &query)| TreeCollector {
+                inner: *inner,
+                order,
+                first_id,
+                first_position: number * order.len(),
+                columns: &columns[..number.checked_sub(1).unwrap_or(columns.len())],
+                query: (table, query),
+                reference: self.brute_force.reference,
+                filter: self.filter,
+            });
+            let mut parts: Vec<_> = parts.collect();
+            let parts = parts.iter_mut().map(|part| part as _).collect();
+            self.find_in_tree(number, table, batch, parts, runtime)
+        });
+        work.sum()
+    }
+
+    fn find_in_tree(
+        &self,
+        number: usize,
+        table: Table,
+        batch: &[u32],
         collectors: Vec<&mut dyn Collector>,
         runtime: &Runtime,
     ) -> Result<Work> {
+        let tree = &self.forest.trees[number];
+        let brute_force = BruteForce { metric: &tree.data.metric, ..self.brute_force };
         let mut shortlists = Shortlists::new(collectors.iter().map(|each| each.expects()));
-        with_views(self.tree, &self.cells(table, batch)?, runtime, |views, boxes| {
+        with_views(tree, &self.cells(number, table, batch)?, runtime, |views, boxes| {
             let mut queries = Vec::with_capacity(batch.len());
             let each = views.into_iter().zip(batch).zip(collectors).zip(shortlists.each());
             for (((mut view, &row), collector), list) in each {
-                view.position = self.position(row);
+                view.position = self.position(number, row);
                 queries.push(QueryState::new(view, collector, list, self.first));
             }
             let mut work = Work::default();
@@ -83,12 +127,12 @@ impl<'a> TreeSearcher<'a> {
                 match (stage, count) {
                     (_, 0) => continue,
                     (Stage::Rerank | Stage::Filter, _) => {
-                        let (tree, queries, work) = (self.tree, &mut queries[..], &mut work);
+                        let (queries, work) = (&mut queries[..], &mut work);
                         BatchTraversal { tree, queries, boxes, work, runtime }.run()?;
                     }
                     (Stage::BruteForce, QUERIES_WORTH_BRUTE_FORCE..) => {
                         let searches = active.map(|q| (q.view.cells, &mut q.collector as _));
-                        work.distances += self.brute_force.scan(searches.collect(), runtime)?;
+                        work.distances += brute_force.scan(searches.collect(), runtime)?;
                     }
                     _ => {
                         let searches = active.map(|query| (&query.view, &mut query.collector));
@@ -111,9 +155,10 @@ impl<'a> TreeSearcher<'a> {
     }
 
     fn by_start(&self, queries: Queries, runtime: &Runtime) -> Result<Vec<u32>> {
-        let nodes = &self.tree.data.topology.nodes;
+        let tree = &self.forest.trees[0];
+        let nodes = &tree.data.topology.nodes;
         let start_leaves = |cells: &[f64]| {
-            with_views(self.tree, cells, runtime, |views, boxes| {
+            with_views(tree, cells, runtime, |views, boxes| {
                 let work = &mut Work::default();
                 let start_leaf = |view: &QueryView| {
                     let start = dispatch!(runtime.level(), simd => view.start(simd, boxes, work));
@@ -122,13 +167,13 @@ impl<'a> TreeSearcher<'a> {
                 Ok(views.iter().map(start_leaf).collect())
             })
         };
-        by_start(&self.tree.data, queries, &start_leaves, runtime)
+        by_start(&tree.data, queries, &start_leaves, runtime)
     }
 }
 
 impl<C: Collector> Searcher<C> for TreeSearcher<'_> {
     fn rows(&self) -> usize {
-        self.tree.order().len()
+        self.forest.order().len()
     }
 
     fn order(&self, queries: Queries, runtime: &Runtime) -> Result<Vec<u32>> {
@@ -136,8 +181,11 @@ impl<C: Collector> Searcher<C> for TreeSearcher<'_> {
     }
 
     fn are_alike(&self, queries: Table, a: u32, b: u32) -> bool {
-        let bits = |position| self.tree.data.row(position).iter().map(|cell| cell.to_bits());
-        match self.position(a).zip(self.position(b)) {
+        // The last tree has every column.
+        let last = self.forest.columns.len();
+        let bits =
+            |position| self.forest.trees[last].data.row(position).iter().map(|cell| cell.to_bits());
+        match self.position(last, a).zip(self.position(last, b)) {
             Some((a, b)) => bits(a).eq(bits(b)),
             None => queries.are_alike(a, b),
         }

@@ -128,7 +128,7 @@ fn agglomerate(
 
 /// Whether the searches of a few points pass over most of the others.
 fn prunes_well(index: &Index, runtime: &Runtime) -> Result<bool> {
-    let points = memory::collect(evenly(index.tree(runtime)?.order(), BATCH))?;
+    let points = memory::collect(evenly(index.forest(runtime)?.order(), BATCH))?;
     let mut collectors: Vec<_> = points.iter().map(|_| Nearest::new(2)).collect();
     let work = index.search(index.reference(), &points, &mut collectors, runtime)?;
     let share = (work.leaves * LANES) as f64 / (points.len() * index.reference().rows()) as f64;

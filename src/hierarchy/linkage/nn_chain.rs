@@ -27,7 +27,7 @@ pub fn merge_down_to(
     runtime: &Runtime,
 ) -> Result<()> {
     // In the tree's order, one chain finds in the cache what the last one used.
-    let mut live = memory::collect(index.tree(runtime)?.order().iter().copied())?;
+    let mut live = memory::collect(index.forest(runtime)?.order().iter().copied())?;
     let mut chains = NnChain {
         lists: scan::first_lists(clusters, &index, runtime)?,
         states: memory::filled(State::Free, points.len())?,

@@ -29,27 +29,33 @@ pub fn span(
     radius: f64,
     runtime: &Runtime,
 ) -> Result<Vec<Edge>> {
-    let tree = index.tree(runtime)?;
-    let (order, cores) = (tree.order(), &neighborhoods.cores);
-    let least_core =
-        |child: &Child| cores[child.span()].iter().copied().fold(f64::INFINITY, f64::min);
-    let least_cores = memory::collect(tree.children().map(least_core))?;
+    let forest = index.forest(runtime)?;
+    let (order, positions) = (forest.order(), &neighborhoods.positions);
+    // For each position of the further trees, the same point's in the main one.
+    let further = forest.trees[1..].iter().flat_map(|tree| tree.order());
+    let further = memory::collect(further.map(|&point| positions[point as usize]))?;
+    let mut cores = memory::collect(neighborhoods.cores.iter().copied())?;
+    copy_to_further_trees(&mut cores, &further)?;
+    let least_core = |span: Range<usize>| cores[span].iter().copied().fold(f64::INFINITY, f64::min);
+    let least_cores = memory::collect(forest.spans().map(least_core))?;
+    drop(cores);
     let mut components: Vec<u32> = memory::collect(0..order.len() as u32)?;
     let mut count = order.len();
     let mut edges = memory::with_capacity(count)?;
     let mut steps_left = count * STEPS_PER_POINT;
     while count > 1 {
+        copy_to_further_trees(&mut components, &further)?;
         let mut round = Round::new(&components, count, neighborhoods, runtime)?;
         let pending = round.pending(neighborhoods)?;
         let steps = if pending.iter().all(Vec::is_empty) { 0 } else { steps_left / 5 };
         steps_left -= steps;
         let steps_per_search = steps as f64 / pending.iter().map(Vec::len).sum::<usize>() as f64;
-        let sole_component = |child: &Child| {
-            let members = &components[child.span()];
+        let sole_component = |span: Range<usize>| {
+            let members = &components[span];
             if members.iter().all(|&member| member == members[0]) { members[0] } else { MIXED }
         };
         let children = ChildSummaries {
-            components: memory::collect(tree.children().map(sole_component))?,
+            components: memory::collect(forest.spans().map(sole_component))?,
             least_cores: &least_cores,
         };
         for wave in pending {
@@ -67,9 +73,16 @@ pub fn span(
         if edges.len() == before {
             break;
         }
+        components.truncate(order.len());
         count = renumber(&mut components, &mut sets, count)?;
     }
     Ok(edges)
+}
+
+fn copy_to_further_trees<T: Copy>(values: &mut Vec<T>, positions: &[u32]) -> Result<()> {
+    memory::reserve(values, positions.len())?;
+    positions.iter().for_each(|&position| values.push(values[position as usize]));
+    Ok(())
 }
 
 /// Numbers the united components from 0, and returns how many there are.
@@ -89,7 +102,7 @@ fn renumber(components: &mut [u32], sets: &mut UnionFind, count: usize) -> Resul
 
 /// The lightest edges found so far, between positions.
 struct Round<'a> {
-    /// By position.
+    /// By position, in all trees.
     components: &'a [u32],
     /// By component.
     best: Vec<Edge>,
@@ -135,7 +148,7 @@ impl<'a> Round<'a> {
     fn pending(&self, neighborhoods: &Neighborhoods) -> Result<[Vec<u32>; WAVES.len()]> {
         let mut waves = WAVES.map(|_| Vec::new());
         let mut met = memory::zeroed::<u32>(self.best.len())?;
-        for (position, &component) in (0..).zip(self.components) {
+        for (position, &component) in (0..).zip(&self.components[..neighborhoods.known.len()]) {
             if self.could_improve(position, neighborhoods) {
                 let rank = &mut met[component as usize];
                 let wave = &mut waves[WAVES.iter().take_while(|&&step| *rank % step != 0).count()];
@@ -206,8 +219,8 @@ impl EdgeSearch<'_> {
         found: &mut [Option<Link>],
         runtime: &Runtime,
     ) -> Result<()> {
-        let tree = self.index.tree(runtime)?;
-        let points: Vec<u32> = batch.iter().map(|&at| tree.order()[at as usize]).collect();
+        let order = self.index.forest(runtime)?.order();
+        let points: Vec<u32> = batch.iter().map(|&at| order[at as usize]).collect();
         let outward = |&position: &u32| Outward {
             component: round.components[position as usize],
             core: neighborhoods.cores[position as usize],

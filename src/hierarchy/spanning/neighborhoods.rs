@@ -69,8 +69,7 @@ impl Neighborhoods {
         reach: Reach,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let tree = index.tree(runtime)?;
-        let order = tree.order();
+        let order = index.forest(runtime)?.order();
         let mut positions = memory::zeroed(order.len())?;
         (0..).zip(order).for_each(|(position, &point)| positions[point as usize] = position);
         let mut cores = memory::zeroed::<f64>(order.len())?;
