@@ -23,22 +23,27 @@ fn cost_vectors<S: Simd>(
     centre: &[f64],
 ) -> Vectors<S> {
     let mut costs = load(simd, &[0.0; STRIP]);
-    for &column in &terms.numeric {
-        let (cells, value) = (load(simd, &strip[column].0), centre[column]);
-        if terms.gaps {
-            for (cost, cell) in costs.iter_mut().zip(cells) {
-                *cost = cell.is_nan().select(*cost, (cell - value).mul_add(cell - value, *cost));
-            }
-        } else {
-            for (cost, cell) in costs.iter_mut().zip(cells) {
-                *cost = (cell - value).mul_add(cell - value, *cost);
-            }
+    let zero = costs[0];
+    let (gappy, complete) =
+        terms.numeric.split_at(if terms.gaps { terms.numeric.len() } else { 0 });
+    for &column in complete {
+        let value = centre[column];
+        for (cost, cell) in costs.iter_mut().zip(load(simd, &strip[column].0)) {
+            *cost = (cell - value).mul_add(cell - value, *cost);
+        }
+    }
+    for &column in gappy {
+        let value = centre[column];
+        for (cost, cell) in costs.iter_mut().zip(load(simd, &strip[column].0)) {
+            let apart = cell.is_nan().select(zero, cell - value);
+            *cost = apart.mul_add(apart, *cost);
         }
     }
     for &(column, mismatch) in &terms.nominal {
         let code = centre[column];
         for (cost, cell) in costs.iter_mut().zip(load(simd, &strip[column].0)) {
-            *cost = (cell.simd_lt(code) | cell.simd_gt(code)).select(*cost + mismatch, *cost);
+            *cost += (cell.simd_lt(code) | cell.simd_gt(code))
+                .select(f64x8::splat(simd, mismatch), zero);
         }
     }
     costs

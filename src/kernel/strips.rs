@@ -12,7 +12,7 @@ const VECTORS: usize = 4;
 /// The rows whose running sums stay in registers across all columns.
 pub const STRIP: usize = 8 * VECTORS;
 /// A tile should stay in the first-level cache while a batch of queries passes over it.
-const TILE_BYTES: usize = 24 << 10;
+pub const TILE_BYTES: usize = 24 << 10;
 
 /// One column of one strip.
 pub type Strip = Aligned<f64, STRIP>;
@@ -151,20 +151,16 @@ fn plain_distances<S: Simd>(
     strip: &[Strip],
 ) -> Vectors<S> {
     let mut costs = [f64x8::splat(simd, 0.0); VECTORS];
-    for ((term, &value), cells) in metric.terms().iter().zip(query).zip(strip) {
-        let cells = load(simd, &cells.0);
-        match term.rule {
-            Rule::Difference => {
-                for (cost, cell) in costs.iter_mut().zip(cells) {
-                    *cost += (cell - value).abs() * term.cost;
-                }
-            }
-            // Only equality is plain.
-            Rule::Equality | Rule::Presence | Rule::Caliper => {
-                for (cost, cell) in costs.iter_mut().zip(cells) {
-                    *cost = cell.simd_eq(value).select(*cost, *cost + term.cost);
-                }
-            }
+    // One loop with a branch would hold cells and sums at once, for which 16 registers are too few.
+    let (terms, split, zero) = (metric.terms(), metric.differences(), costs[0]);
+    for ((term, &value), cells) in terms[..split].iter().zip(query).zip(strip) {
+        for (cost, cell) in costs.iter_mut().zip(load(simd, &cells.0)) {
+            *cost += (cell - value).abs() * term.cost;
+        }
+    }
+    for ((term, &code), cells) in terms[split..].iter().zip(&query[split..]).zip(&strip[split..]) {
+        for (cost, cell) in costs.iter_mut().zip(load(simd, &cells.0)) {
+            *cost += cell.simd_eq(code).select(zero, f64x8::splat(simd, term.cost));
         }
     }
     for cost in &mut costs {

@@ -8,9 +8,9 @@ use super::points::{CHUNK, Points};
 use super::prototypes::Prototypes;
 use super::radial::{Bandwidth, Moments, RadialDensity};
 use super::tally::Tally;
+use crate::error::require;
 use crate::kernel::centres::{self, Highest};
 use crate::kernel::strips::{STRIP, Strip};
-use crate::kernel::sums::sum_rows;
 use crate::kernel::{Aligned, Simd, dispatch};
 use crate::{Result, Runtime, memory};
 
@@ -45,8 +45,8 @@ pub struct Kamila<'a> {
     numbers: Prototypes<'a>,
     /// Per row, what scales its squared radius up to all numeric columns; 0 without any number.
     upscaling: Vec<Strip>,
-    /// By row, then counted nominal column: where its level starts in [`Learnt::table`].
-    level_starts: Vec<usize>,
+    /// By row, then counted nominal column: where its level starts in [`Learnt::table`], in eights.
+    level_starts: Vec<u32>,
 }
 
 impl<'a> Kamila<'a> {
@@ -64,6 +64,10 @@ impl<'a> Kamila<'a> {
             .scan(0, |next, axis| Some(std::mem::replace(next, *next + axis.levels)))
             .collect();
         let zeros: usize = axes.iter().map(|axis| axis.levels).sum();
+        require!(
+            u32::try_from((zeros + 1) * clusters.div_ceil(8)).is_ok(),
+            "too many levels for {clusters} clusters"
+        );
         let all: f64 = numbers.terms.numeric.iter().map(|&column| axes[column].weight).sum();
         let strips = points.rows().div_ceil(STRIP);
         let mut upscaling = memory::with_capacity(strips)?;
@@ -82,8 +86,9 @@ impl<'a> Kamila<'a> {
                 level_starts.extend(seeding.terms.nominal.iter().map(|&(column, _)| {
                     let code = code_at(column, lane);
                     let known = code < axes[column].levels as f64;
-                    clusters.next_multiple_of(8)
-                        * if known { firsts[column] + code as usize } else { zeros }
+                    (clusters.div_ceil(8)
+                        * if known { firsts[column] + code as usize } else { zeros })
+                        as u32
                 }));
             }
         }
@@ -124,36 +129,35 @@ impl<'a> Kamila<'a> {
         simd: S,
         (centres, learnt): (&[f64], &Learnt),
         (first, strip): (usize, &[Strip]),
-        categorical: &mut [f64],
         mut each: impl FnMut(usize, &[f64; STRIP], &[f64; STRIP]),
     ) {
-        let (nominal, padded) = (self.seeding.terms.nominal.len(), categorical.len() / STRIP);
-        if nominal > 0 {
-            let starts = self.level_starts[first * nominal..].chunks_exact(nominal);
-            for (sums, starts) in categorical.chunks_exact_mut(padded).zip(starts) {
-                sum_rows(&learnt.table, starts, sums);
-            }
-        }
+        let nominal = self.seeding.terms.nominal.len();
+        let starts = &self.level_starts[first * nominal..][..STRIP * nominal];
+        let (table, mut sums) = (learnt.table.as_chunks::<8>().0, [[0.0; 8]; STRIP]);
         self.points.look_ahead(first);
         let upscaling = &self.upscaling[first / STRIP].0;
         for (cluster, centre) in centres.chunks_exact(strip.len()).enumerate() {
+            // The levels' log-probabilities are added up for eight clusters at a time.
+            if cluster % 8 == 0 {
+                for (sums, starts) in sums.iter_mut().zip(starts.chunks_exact(nominal.max(1))) {
+                    *sums = starts.iter().fold([0.0; 8], |sums, &start| {
+                        let level = &table[start as usize + cluster / 8];
+                        std::array::from_fn(|at| sums[at] + level[at])
+                    });
+                }
+            }
             let radii = centres::radii(
                 simd,
                 &centres::costs(simd, &self.numbers.terms, strip, centre),
                 upscaling,
             );
             let mut scores = learnt.mixture.density.at(&radii);
-            for ((score, sums), &factor) in
-                scores.iter_mut().zip(categorical.chunks_exact(padded)).zip(upscaling)
-            {
-                *score = sums[cluster] + if factor > 0.0 { *score } else { 0.0 };
+            let sums: [f64; STRIP] = std::array::from_fn(|lane| sums[lane][cluster % 8]);
+            for ((score, sum), &factor) in scores.iter_mut().zip(sums).zip(upscaling) {
+                *score = sum + if factor > 0.0 { *score } else { 0.0 };
             }
             each(cluster, &scores, &radii);
         }
-    }
-
-    fn scratch(&self) -> Result<Vec<f64>> {
-        memory::zeroed(STRIP * self.clusters.next_multiple_of(8))
     }
 
     /// Writes the scores of a chunk, by row and then cluster.
@@ -165,7 +169,6 @@ impl<'a> Kamila<'a> {
         out: &mut [f64],
         runtime: &Runtime,
     ) -> Result<()> {
-        let mut scratch = self.scratch()?;
         let strips = chunk.clone().step_by(STRIP).zip(self.points.strips(chunk));
         for (strip, out) in strips.zip(out.chunks_mut(STRIP * self.clusters)) {
             let keep = |cluster: usize, scores: &[f64; STRIP], _: &[f64; STRIP]| {
@@ -174,7 +177,7 @@ impl<'a> Kamila<'a> {
                     .for_each(|(row, &score)| row[cluster] = score);
             };
             dispatch!(runtime.level(), simd => {
-                self.score(simd, (centres, learnt), strip, &mut scratch, keep)
+                self.score(simd, (centres, learnt), strip, keep)
             });
         }
         Ok(())
@@ -244,7 +247,6 @@ impl Algorithm for Kamila<'_> {
         let Some(learnt) = learnt else {
             return self.seeding.assign(centres, None, chunk, out, runtime);
         };
-        let mut scratch = self.scratch()?;
         let strips = chunk.clone().step_by(STRIP).zip(self.points.strips(chunk));
         let outs = out
             .labels
@@ -258,7 +260,6 @@ impl Algorithm for Kamila<'_> {
                 simd,
                 (centres, learnt),
                 strip,
-                &mut scratch,
                 #[inline(always)]
                 |cluster, scores, radii| highest.include(simd, cluster, scores, radii),
             );

@@ -107,9 +107,15 @@ impl RadialDensity {
     #[inline(always)]
     pub(super) fn at<const N: usize>(&self, radii: &[f64; N]) -> [f64; N] {
         let (last, per_unit) = ((self.pieces.len() - 1) as f64, self.step.recip());
+        // The low bits of a large float are an integer. Unlike a cast, this is done in vectors.
+        let mut pieces = [0; N];
+        for (piece, &radius) in pieces.iter_mut().zip(radii) {
+            let place = if radius * per_unit < last { radius * per_unit } else { last };
+            *piece = (place.floor() + (1_u64 << 52) as f64).to_bits() as u32;
+        }
         let mut values = [0.0; N];
-        for (value, &radius) in values.iter_mut().zip(radii) {
-            let [intercept, slope] = self.pieces[(radius * per_unit).min(last) as u32 as usize];
+        for ((value, &radius), piece) in values.iter_mut().zip(radii).zip(pieces) {
+            let [intercept, slope] = self.pieces[piece as usize];
             *value = intercept + slope * radius;
         }
         values
