@@ -13,6 +13,7 @@ use super::stage::Outcome;
 use super::topology::Child;
 use crate::kernel::lanes::{self, Key, LANES, Lanes};
 use crate::kernel::screen::{GROUP, Plane};
+use crate::kernel::strips::TILE_BYTES;
 use crate::kernel::{Aligned, Simd, dispatch};
 use crate::{Result, Runtime};
 
@@ -123,6 +124,10 @@ impl BatchTraversal<'_, '_> {
         let node = number_of(child);
         let (mut nearest, mut wanted) = (Aligned([u16::MAX; LANES]), 0);
         let leaves = tree.data.topology.nodes[node].leaves();
+        let per_tile = (TILE_BYTES / size_of::<Plane>() / tree.quantization.leaf_planes)
+            .max(1)
+            .next_multiple_of(GROUP);
+        let mut tiled = Vec::new();
         dispatch!(self.runtime.level(), simd => for &at in queries {
             let query = &mut self.queries[at];
             if !query.is_active() || child.is_some_and(|child| query.skips(child)) {
@@ -130,7 +135,11 @@ impl BatchTraversal<'_, '_> {
             }
             let (bounds, live) = bound(simd, query, node, boxes, work);
             if live & leaves != 0 && query.start != Some(node) {
-                screen(simd, query, node, (&bounds, live & leaves), work);
+                if (live & leaves).count_ones() as usize > per_tile + GROUP {
+                    tiled.push(Visit { bounds, live: live & leaves, query: at });
+                } else {
+                    screen(simd, query, node, (&bounds, live & leaves), work);
+                }
             }
             if live & !leaves != 0 {
                 lanes::lower(simd, &mut nearest.0, &bounds.0);
@@ -138,6 +147,13 @@ impl BatchTraversal<'_, '_> {
                 visits.push(Visit { bounds, live, query: at });
             }
         });
+        // Leaves that overflow the first cache are taken a few at a time, each for all queries.
+        for end in (per_tile..LANES + per_tile).step_by(per_tile).filter(|_| !tiled.is_empty()) {
+            let tile = lanes::first(end.min(LANES)) & !lanes::first(end - per_tile);
+            dispatch!(self.runtime.level(), simd => for visit in tiled.iter().filter(|visit| visit.live & tile != 0) {
+                screen(simd, &mut self.queries[visit.query], node, (&visit.bounds, visit.live & tile), work);
+            });
+        }
         (nearest, wanted & !leaves)
     }
 }

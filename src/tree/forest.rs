@@ -93,6 +93,9 @@ pub struct TreeCollector<'a> {
     pub first_position: usize,
     /// Rows that share the query's level in any of these columns belong to another tree.
     pub columns: &'a [usize],
+    /// A bit for each row that was handed on, modulo their number. Only such a row needs a look
+    /// at its levels, as any other that belongs to an earlier tree was too far even there.
+    pub taken: &'a mut u128,
     pub query: (Table<'a>, u32),
     pub reference: Table<'a>,
     /// Only the marked rows are wanted.
@@ -111,8 +114,9 @@ impl Collector for TreeCollector<'_> {
         };
         if hit.precedes(self.inner.limit())
             && self.filter.is_none_or(|marks| marks[row])
-            && !self.columns.iter().any(shares)
+            && !(*self.taken >> (row % 128) & 1 == 1 && self.columns.iter().any(shares))
         {
+            *self.taken |= 1 << (row % 128);
             self.inner.offer(hit);
         }
     }

@@ -5,7 +5,7 @@ use super::quantization::Quantization;
 use super::topology::Child;
 use crate::kernel::lanes::{self, LANES};
 use crate::kernel::screen::{Leaves, Plane};
-use crate::kernel::{Aligned, dispatch};
+use crate::kernel::{Aligned, dispatch, prefetch};
 use crate::{Metric, Result, Runtime, Table, memory};
 
 /// An exact index over the rows of a table.
@@ -129,6 +129,19 @@ impl GowerTree {
     pub(super) fn node_planes(&self, node: usize) -> &[Plane] {
         let planes = self.quantization.node_planes;
         &self.nodes[node * planes..][..planes]
+    }
+
+    /// Asks for what a search from the row at a position reads first.
+    pub(super) fn prefetch_around(&self, position: usize) {
+        let (node, lane) = self.place_of(position);
+        let parts = &self.data.topology.nodes[node];
+        let leaf = &parts.children()[lane];
+        prefetch(parts.children());
+        prefetch(&self.starts[node]);
+        prefetch(self.node_planes(node));
+        prefetch(self.leaf_planes(leaf));
+        prefetch(&self.order()[leaf.span()]);
+        prefetch(self.data.cells_of(leaf));
     }
 
     /// The node above the row at a position, and the lane of its leaf.

@@ -13,7 +13,7 @@ use crate::kernel::boxes::{Extent, Extents, level_bit};
 use crate::kernel::lanes::LANES;
 use crate::kernel::screen::{COST_PLANE, Plane, WEIGHT_PLANE};
 use crate::metric::Term;
-use crate::table::evenly;
+use crate::table::{evenly, hashed};
 
 const SAMPLE: usize = 128;
 /// The steps from the centre to all but the furthest rows. A row whose sum wraps can seem near,
@@ -138,6 +138,20 @@ impl Levels {
 pub struct Gate {
     pub place: Place,
     pub quantizer: Quantizer,
+    /// Whether cells must be equal. A leaf then has hashes, which tell apart more values than
+    /// steps could.
+    pub is_exact: bool,
+}
+
+impl Gate {
+    #[inline(always)]
+    pub fn row_code(&self, cell: f64) -> u16 {
+        match (cell.is_nan(), self.is_exact) {
+            (true, _) => GAP,
+            (false, true) => (hashed(0, cell) as u16).min(GAP - 1),
+            (false, false) => self.quantizer.code(cell),
+        }
+    }
 }
 
 /// The 16-bit form of a metric, fitted to the rows of one tree.
@@ -227,7 +241,8 @@ impl Quantization {
             let finest = if term.caliper > 0.0 { 256.0 / term.caliper } else { 1.0 };
             let across =
                 (MOST_STEPS / (extent.high - extent.low)).max(finest.min(centre.resolution()));
-            self.gates.push(Gate { place, quantizer: Quantizer::new(extent.low, middle, across) });
+            let quantizer = Quantizer::new(extent.low, middle, across);
+            self.gates.push(Gate { place, quantizer, is_exact: term.caliper == 0.0 });
             (1, 2)
         } else if term.rule.is_ordered() {
             let quantizer = Quantizer::new(extent.low, middle, term.cost * self.steps_per_cost);
@@ -292,10 +307,10 @@ impl Quantization {
                 weights[lane] = weights[lane].wrapping_add(weight);
             }
         }
-        for Gate { place, quantizer } in &self.gates {
-            read_column(cells, width, place.slot, &mut column);
-            for (code, &cell) in planes[place.in_leaf as usize].0.iter_mut().zip(&column) {
-                *code = if cell.is_nan() { GAP } else { quantizer.code(cell) };
+        for gate in &self.gates {
+            read_column(cells, width, gate.place.slot, &mut column);
+            for (code, &cell) in planes[gate.place.in_leaf as usize].0.iter_mut().zip(&column) {
+                *code = gate.row_code(cell);
             }
         }
         planes[COST_PLANE].0 = costs;
@@ -331,7 +346,7 @@ impl Quantization {
                 }
             }
         }
-        for Gate { place, quantizer } in &self.gates {
+        for Gate { place, quantizer, .. } in &self.gates {
             let planes = &mut planes[place.in_node as usize..];
             write_interval(&extents[place.slot], quantizer, false, planes);
         }

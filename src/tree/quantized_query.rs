@@ -172,9 +172,13 @@ impl QuantizedQuery {
             }
         }
         for gate in &quantization.gates {
-            let (code, with) = admitted(gate, &terms[gate.place.slot], cells[gate.place.slot]);
-            rows.gates.push(Op { plane: gate.place.in_leaf, code, with });
+            let cell = cells[gate.place.slot];
+            let (mut code, mut with) = admitted(gate, &terms[gate.place.slot], cell);
             boxes.gates.push(Op { plane: gate.place.in_node, code, with });
+            if gate.is_exact && !cell.is_nan() {
+                (code, with) = (gate.row_code(cell), gate.row_code(cell));
+            }
+            rows.gates.push(Op { plane: gate.place.in_leaf, code, with });
         }
         quantized.rows.end(rows.lists());
         quantized.fixed.end(boxes.fixed());

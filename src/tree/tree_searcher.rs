@@ -80,20 +80,25 @@ impl<'a> TreeSearcher<'a> {
         if columns.is_empty() && self.filter.is_none() {
             return self.find_in_tree(0, table, batch, collectors, runtime);
         }
+        let mut taken = [0; BATCH];
         // The main tree comes last, when the limits may already be below what it charges.
         let work = (1..trees.len()).chain([0]).map(|number| {
             let order = trees[number].order();
             let first_id = trees[..number].iter().map(GowerTree::child_count).sum::<usize>() as u32;
-            let parts = collectors.iter_mut().zip(batch).map(|(inner, &query)| TreeCollector {
-                inner: *inner,
-                order,
-                first_id,
-                first_position: number * order.len(),
-                columns: &columns[..number.checked_sub(1).unwrap_or(columns.len())],
-                query: (table, query),
-                reference: self.brute_force.reference,
-                filter: self.filter,
-            });
+            let parts =
+                collectors.iter_mut().zip(batch).zip(&mut taken).map(|((inner, &query), taken)| {
+                    TreeCollector {
+                        taken,
+                        inner: *inner,
+                        order,
+                        first_id,
+                        first_position: number * order.len(),
+                        columns: &columns[..number.checked_sub(1).unwrap_or(columns.len())],
+                        query: (table, query),
+                        reference: self.brute_force.reference,
+                        filter: self.filter,
+                    }
+                });
             let mut parts: Vec<_> = parts.collect();
             let parts = parts.iter_mut().map(|part| part as _).collect();
             self.find_in_tree(number, table, batch, parts, runtime)
@@ -111,6 +116,13 @@ impl<'a> TreeSearcher<'a> {
     ) -> Result<Work> {
         let tree = &self.forest.trees[number];
         let brute_force = BruteForce { metric: &tree.data.metric, ..self.brute_force };
+        if number > 0 {
+            // The batch is scattered over this tree, so each query would wait for memory in turn.
+            batch
+                .iter()
+                .filter_map(|&query| self.position(number, query))
+                .for_each(|at| tree.prefetch_around(at));
+        }
         let mut shortlists = Shortlists::new(collectors.iter().map(|each| each.expects()));
         with_views(tree, &self.cells(number, table, batch)?, runtime, |views, boxes| {
             let mut queries = Vec::with_capacity(batch.len());
