@@ -106,6 +106,26 @@ proptest! {
     }
 
     #[test]
+    fn columns_of_many_levels_and_filters_change_no_answer(
+        case in cases(10, true),
+        k in ks(),
+        every in prop::sample::select(vec![1, 2, 9, 400]),
+    ) {
+        let (mut cells, metric) = uniform(1500, case.sources.len() % 3, &[250, 600, 2]);
+        let mut draws = random(case.seed);
+        cells.mapv_inplace(|cell| if draws.random_bool(0.02) { f64::NAN } else { cell });
+        let metric = Metric::new(metric.columns().to_vec(), case.missing).unwrap();
+        let marks: Vec<bool> = (0..1500).map(|row| row % every == 0).collect();
+        let index = Index::new(&metric, table(&cells)).unwrap();
+        index.build(&Runtime::new(1)).unwrap();
+        let queries = cells.slice(ndarray::s![.., ..16]).as_standard_layout().into_owned();
+        let all = matrix(&metric, &queries, &cells);
+        let rankings: Vec<_> = all.outer_iter().map(|line| ranked(line, |row| marks[row])).collect();
+        let index = if every == 1 { index } else { index.filtered(&marks).unwrap() };
+        check_all_strategies(index, Queries::new(table(&queries)), k, &rankings);
+    }
+
+    #[test]
     fn wide_tables_are_searched_as_they_are_scanned(case in wide_cases(1500), k in ks()) {
         let cells = case.fitted_rows();
         let (metric, queries) = (case.metric(&cells), case.new_rows(8));
@@ -246,4 +266,12 @@ fn a_table_that_does_not_prune_is_screened_and_few_queries_are_scanned() {
     };
     assert!(matches!(work(300), Work { leaves: 1.., distances: ..5_000, .. }));
     assert_eq!(work(1), Work { nodes: 0, leaves: 0, distances: 16_000 });
+}
+
+#[test]
+fn a_column_of_many_levels_costs_no_pass_over_its_levels() {
+    let (cells, metric) = uniform(40_000, 2, &[8_000]);
+    let index = Index::new(&metric, table(&cells)).unwrap();
+    let work = index.nearest(Queries::own(table(&cells)), 10, &Runtime::new(2)).unwrap().work;
+    assert!(work.leaves < 12 * 40_000 && work.nodes < 12 * 40_000, "{work:?}");
 }
