@@ -1,6 +1,6 @@
 //! Choosing among the lanes of a few vectors. A set of lanes is a bit mask.
 
-use fearless_simd::{f32x16, f64x8, mask16x32, prelude::*, u16x32, u64x8};
+use fearless_simd::{f32x16, f64x8, mask16x32, prelude::*, u16x32};
 
 use super::Aligned;
 
@@ -136,18 +136,29 @@ pub fn merge<S: Simd>(
     }
 }
 
-/// Sorts distinct values. A few are placed by counting, which no branch can get wrong.
+/// Sorts values by the 16-bit keys in their upper halves. A few are placed by counting, which no
+/// branch can get wrong.
 #[inline(always)]
-pub fn sort<S: Simd>(simd: S, values: &mut [u64]) {
-    const FEW: usize = 16;
+pub fn sort_by_key<S: Simd>(simd: S, values: &mut [u64]) {
+    const FEW: usize = 2 * LANES;
     if values.len() > FEW {
         return values.sort_unstable();
     }
-    let mut copy = [u64::MAX; FEW];
-    copy[..values.len()].copy_from_slice(values);
-    let (low, high) = (u64x8::from_slice(simd, &copy[..8]), u64x8::from_slice(simd, &copy[8..]));
-    for &value in &copy[..values.len()] {
-        let below = low.simd_lt(value).to_bitmask() << 8 | high.simd_lt(value).to_bitmask();
-        values[below.count_ones() as usize] = value;
+    let (mut copy, mut keys) = ([0; FEW], [u16::MAX; FEW]);
+    for ((copy, key), &value) in copy.iter_mut().zip(&mut keys).zip(&*values) {
+        (*copy, *key) = (value, (value >> 32) as u16);
+    }
+    let (low, high) =
+        (u16x32::from_slice(simd, &keys[..LANES]), u16x32::from_slice(simd, &keys[LANES..]));
+    // Equal keys take the places after the first of them, one by one.
+    let mut taken = [0_u8; FEW];
+    for (&value, &key) in copy[..values.len()].iter().zip(&keys) {
+        let mut below = low.simd_lt(key).to_bitmask();
+        if values.len() > LANES {
+            below |= high.simd_lt(key).to_bitmask() << LANES;
+        }
+        let place = below.count_ones() as usize % FEW;
+        values[place + usize::from(taken[place])] = value;
+        taken[place] += 1;
     }
 }

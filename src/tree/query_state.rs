@@ -292,7 +292,7 @@ impl<'a> QueryState<'a> {
     #[inline(always)]
     fn measure_shortlist<S: Simd>(&mut self, simd: S, work: &mut Work) {
         let entries = self.shortlist.entries();
-        lanes::sort(simd, entries);
+        lanes::sort_by_key(simd, entries);
         work.distances += entries.len();
         let order = &self.view.tree.data.topology.order;
         for entries in entries.chunks(LANES) {
