@@ -15,8 +15,8 @@ use crate::{Metric, Result, Runtime, Table, memory};
 
 /// Building a tree takes about as long as scanning for this many queries.
 const QUERIES_WORTH_A_TREE: usize = 256;
-/// One search takes about as long as building a tree takes for this many rows.
-const ROWS_BUILT_PER_SEARCH: f64 = 20.0;
+/// A search that a filter leads astray takes as long as building a tree takes for so many rows.
+const ROWS_BUILT_PER_SEARCH: f64 = 60.0;
 
 /// Exact search among the rows of a table.
 ///

@@ -29,6 +29,13 @@ impl TreeData {
         runtime: &Runtime,
     ) -> Result<Self> {
         metric.require_fit(table)?;
+        if 2 * rows.len() < table.rows() {
+            // Every cut reads the rows again, which is faster where they lie together.
+            let (cells, all) = (table.take(&rows)?, memory::collect(0..rows.len() as u32)?);
+            let mut data = Self::new(metric, Table::of(&cells), all, blanked, runtime)?;
+            data.topology.renumber(&rows);
+            return Ok(data);
+        }
         let width = metric.terms().len();
         let bytes = rows.len() as f64 * (20.0 * width as f64 + 16.0);
         memory::ensure(bytes, "the index", "search the table in parts")?;

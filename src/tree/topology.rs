@@ -138,6 +138,13 @@ impl Topology {
         let leaves = memory::collect(leaves)?;
         Ok(Self { order, nodes, leaves })
     }
+
+    /// Gives each row the number at its place in `numbers`, which ascend.
+    pub fn renumber(&mut self, numbers: &[u32]) {
+        let children = self.nodes.iter_mut().flat_map(|node| &mut node.slots[..node.count]);
+        let firsts = children.chain(&mut self.leaves).map(|child| &mut child.first_row);
+        self.order.iter_mut().chain(firsts).for_each(|row| *row = numbers[*row as usize]);
+    }
 }
 
 /// The parts of `items` under ascending, disjoint spans, each with its start.
