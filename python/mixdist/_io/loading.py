@@ -18,7 +18,7 @@ def load(path: Path) -> Any:
 
     Returns
     -------
-    The fitted metric or estimator, of the class that was saved.
+    The fitted metric, index or estimator, of the class that was saved.
 
     Raises
     ------

@@ -358,8 +358,8 @@ class MixedMetric(Transformer):
         searched = self._row_index(Y)
         queries = self._fitted.own_rows() if X is None and Y is not None else X
         queries = searched.rows if X is Y and Y is not None else queries
-        index = NeighborIndex(searched, self.n_jobs, self.progress)
-        return index.kneighbors(queries, n_neighbors, match_on=match_on)
+        with self._running("kneighbors") as job:
+            return searched.nearest(queries, n_neighbors, job, match_on)
 
     def transform(
         self,

@@ -13,13 +13,18 @@ import numpy as np
 import pandas as pd
 
 from .. import _core
+from .._io import archive, registry
+from .._io.saved import Saved
 from .._table.cells import as_objects
 from .._table.frames import is_bare_row
-from .._typing import Array, Floats, Integers, Progress, TableLike
+from .._typing import Array, Floats, Integers, Path, Progress, TableLike
 from .._utils import arguments, jobs
-from .._utils.messages import brief, listing
+from .._utils.messages import listing
 from .graphs import Edges, as_matrix, edges_of
+from .row_choice import marked_by_filter, position_of
 from .row_index import RowIndex
+from .state import fitted_from_state, state_of_fitted
+from .updating import updated
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -41,6 +46,9 @@ class NeighborIndex:
     neighbour must equal the query, or a mapping such as `{"age": 2, "sex": 0}` from columns to the
     most that they may differ, in their own units. A missing cell matches nothing.
 
+    `where` limits the answer to some rows: True or False for each indexed row, in their order, or
+    as a Series under their labels. Positions in the answer are still those in the whole index.
+
     Examples
     --------
     >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0], "plan": ["free", "free", "paid"]})
@@ -60,11 +68,73 @@ class NeighborIndex:
     def __repr__(self) -> str:
         return f"<NeighborIndex of {len(self):,} rows and {len(self._index.rows.cells)} columns>"
 
+    @property
+    def labels(self) -> pd.Index[Any]:
+        """The index labels of its rows, by position.
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 30.0]}, index=["Ann", "Ben"])
+        >>> mixdist.MixedMetric().fit(table).index().labels.tolist()
+        ['Ann', 'Ben']
+        """
+        return self._index.rows.index
+
+    def updated(self, add: TableLike = None, remove: Any = None) -> NeighborIndex:
+        """A new index, of the rows that remain and then the added ones, under the same metric.
+
+        This index stays as it is, so other threads can go on querying it.
+
+        Parameters
+        ----------
+        add : table, optional
+            New rows, under index labels that no remaining row has.
+        remove : labels, optional
+            Of the rows to leave out. A label that is also in `add` replaces its row.
+
+        Returns
+        -------
+        NeighborIndex
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"age": [20.0, 30.0, 60.0]}, index=["Ann", "Ben", "Cy"])
+        >>> index = mixdist.MixedMetric().fit(table).index()
+        >>> index = index.updated(pd.DataFrame({"age": [33.0]}, index=["Di"]), remove=["Ben"])
+        >>> index.similar({"age": 30}, 2).index.tolist()
+        ['Di', 'Ann']
+        """
+        index = updated(self._index, add, remove)
+        with self._running("index") as job:
+            index.searcher().build(job)
+        return NeighborIndex(
+            index if add is None else index.announced(), self.n_jobs, self.progress
+        )
+
+    def save(self, path: Path) -> None:
+        """Write a file for `mixdist.load`, with the metric, the indexed rows and their labels.
+
+        Parameters
+        ----------
+        path : str or path
+            A failed save leaves an old file there whole.
+
+        Examples
+        --------
+        >>> mixdist.MixedMetric().fit({"age": [20.0, 30.0, 60.0]}).index().save("index.mixdist")
+        >>> mixdist.load("index.mixdist")
+        <NeighborIndex of 3 rows and 1 columns>
+        """
+        bare = updated(self._index, None, None)
+        state = state_of_fitted(bare.metric.with_rows(bare.rows))
+        settings = {"n_jobs": self.n_jobs, "progress": self.progress}
+        archive.write(path, Saved("NeighborIndex", settings, state, None))
+
     def _running(self, title: str) -> AbstractContextManager[_core.Job]:
         return jobs.running(title, self.n_jobs, self.progress)
 
     def kneighbors(
-        self, X: TableLike = None, n_neighbors: int = 5, *, match_on: Any = None
+        self, X: TableLike = None, n_neighbors: int = 5, *, match_on: Any = None, where: Any = None
     ) -> tuple[Floats, Integers]:
         """Each query's nearest rows.
 
@@ -74,6 +144,8 @@ class NeighborIndex:
             The queries. By default the indexed rows, each without itself.
         n_neighbors : int, default 5
         match_on : columns, optional
+            See `NeighborIndex`.
+        where : array or Series of bool, optional
             See `NeighborIndex`.
 
         Returns
@@ -88,17 +160,25 @@ class NeighborIndex:
         >>> index.kneighbors(n_neighbors=1, match_on="plan")[1].ravel()
         array([ 1,  0, -1])
         """
-        k = arguments.whole("n_neighbors", n_neighbors)
+        marks = marked_by_filter(self.labels, where)
         with self._running("kneighbors") as job:
-            return self._index.searcher(match_on).nearest(self._index.queries(X), k, job)[:2]
+            self._index.searcher(match_on).build(job)
+            return self._index.nearest(X, n_neighbors, job, match_on, marks)
 
-    def _within(self, X: TableLike, radius: Any, match_on: Any) -> Edges:
-        limit = arguments.radius(radius)
+    def _within(self, X: TableLike, radius: Any, match_on: Any, where: Any = None) -> Edges:
+        limit, marks = arguments.radius(radius), marked_by_filter(self.labels, where)
         with self._running("radius_neighbors") as job:
-            return self._index.searcher(match_on).within(self._index.queries(X), limit, job)
+            searcher = self._index.searcher(match_on)
+            searcher.build(job)
+            return searcher.within(self._index.queries(X), limit, job, marks)
 
     def radius_neighbors(
-        self, X: TableLike = None, radius: float | None = None, *, match_on: Any = None
+        self,
+        X: TableLike = None,
+        radius: float | None = None,
+        *,
+        match_on: Any = None,
+        where: Any = None,
     ) -> tuple[Array, Array]:
         """The rows within a distance of each query.
 
@@ -109,6 +189,8 @@ class NeighborIndex:
         radius : float
             Inclusive.
         match_on : columns, optional
+            See `NeighborIndex`.
+        where : array or Series of bool, optional
             See `NeighborIndex`.
 
         Returns
@@ -123,11 +205,17 @@ class NeighborIndex:
         >>> [found.tolist() for found in index.radius_neighbors(radius=0.2)[1]]
         [[1], [0], []]
         """
-        offsets, distances, indices = self._within(X, radius, match_on)
+        offsets, distances, indices = self._within(X, radius, match_on, where)
         return split_by_query(offsets, distances), split_by_query(offsets, indices)
 
     def similar(
-        self, row: TableLike = None, n: int = 5, *, label: Hashable = None, match_on: Any = None
+        self,
+        row: TableLike = None,
+        n: int = 5,
+        *,
+        label: Hashable = None,
+        match_on: Any = None,
+        where: Any = None,
     ) -> pd.DataFrame:
         """The rows most like one row.
 
@@ -139,6 +227,8 @@ class NeighborIndex:
         label : optional
             Instead of `row`, the index label of one of the indexed rows, which is then left out.
         match_on : columns, optional
+            See `NeighborIndex`.
+        where : array or Series of bool, optional
             See `NeighborIndex`.
 
         Returns
@@ -158,30 +248,16 @@ class NeighborIndex:
         if (row is None) == (label is None):
             raise ValueError("similar takes either a row or label=, the label of an indexed row")
         if row is None:
-            own = self._position_of(label)
+            own = position_of(self.labels, label)
             query = self._index.rows.take(slice(own, own + 1))
         else:
             own, query = -1, self._index.encode(self._whole(row))
         if len(query) != 1:
             raise ValueError(f"similar takes one row, got {len(query)}; use kneighbors for several")
         k = min(arguments.whole("n", n), len(self))
-        [distances], [indices] = self.kneighbors(query, k + 1, match_on=match_on)
+        [distances], [indices] = self.kneighbors(query, k + 1, match_on=match_on, where=where)
         found = np.flatnonzero((indices >= 0) & (indices != own))[:k]
-        return pd.DataFrame(
-            {"distance": distances[found]}, index=self._index.rows.index.take(indices[found])
-        )
-
-    def _position_of(self, label: Hashable) -> int:
-        labels = self._index.rows.index
-        if not isinstance(label, Hashable) or label not in labels:
-            raise KeyError(f"no indexed row has the label {brief(label)}")
-        found = labels.get_loc(label)
-        positions = (
-            [found] if isinstance(found, (int, np.integer)) else np.arange(len(labels))[found]
-        )
-        if len(positions) != 1:
-            raise ValueError(f"{len(positions)} indexed rows have the label {brief(label)}")
-        return int(positions[0])
+        return pd.DataFrame({"distance": distances[found]}, index=self.labels.take(indices[found]))
 
     def _whole(self, row: TableLike) -> TableLike:
         """With gaps for what a dict leaves out, unless an unknown key looks like a misspelling."""
@@ -235,7 +311,7 @@ class NeighborIndex:
         # Each pair was found twice. Dropping one now keeps within what the search was granted.
         left, indices, distances = left[once], indices[once], distances[once]
         order = np.argsort(distances, kind="stable")
-        labels = self._index.rows.index.to_flat_index()
+        labels = self.labels.to_flat_index()
         pairs = {"left": labels.take(left[order]), "right": labels.take(indices[order])}
         return pd.DataFrame({**pairs, "distance": distances[order]}, copy=False)
 
@@ -270,7 +346,7 @@ class NeighborIndex:
         limit = arguments.radius(radius)
         with self._running("duplicate_groups") as job:
             groups = _core.duplicate_groups(searcher, limit, job)
-        return pd.Series(groups, index=self._index.rows.index, name="group")
+        return pd.Series(groups, index=self.labels, name="group")
 
     def kneighbors_graph(
         self,
@@ -350,3 +426,11 @@ class NeighborIndex:
             with self._running("graph") as job:
                 edges = _core.own_graph(*edges, bool(symmetric), job)
         return as_matrix(edges, len(self))
+
+
+def _restored(saved: Saved) -> NeighborIndex:
+    fitted = fitted_from_state(saved.state or {})
+    return NeighborIndex(RowIndex(fitted, fitted.own_rows()), **saved.arguments)
+
+
+registry.register("NeighborIndex", _restored)

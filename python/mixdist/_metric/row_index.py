@@ -9,6 +9,7 @@ import numpy as np
 from .. import _core
 from .._schema.schema import Rows
 from .._typing import Floats, Integers, Mask, TableLike
+from .._utils import arguments
 from .._utils.messages import warn
 from .calipers import Calipers, calipers_of
 from .fitted import FittedMetric
@@ -78,6 +79,17 @@ class RowIndex:
         for cells in others:
             blank = blank[np.isnan(cells[blank])]
         return blank
+
+    def nearest(
+        self,
+        table: TableLike,
+        k: Any,
+        job: _core.Job,
+        match_on: Any = None,
+        marks: Mask | None = None,
+    ) -> tuple[Floats, Integers]:
+        k = arguments.whole("n_neighbors", k)
+        return self.searcher(match_on).nearest(self.queries(table), k, job, marks=marks)[:2]
 
     def searcher(self, match_on: Any = None) -> _core.Searcher:
         calipers = calipers_of(self.metric.schema, match_on)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from .._metric.graphs import as_matrix, edges_of, in_mode
-from .._metric.neighbor_index import NeighborIndex
 from .._typing import Floats, GraphMode, Integers, TableLike
 from .._utils import arguments
 from .base import NeighborEstimator
@@ -15,8 +14,9 @@ if TYPE_CHECKING:
 
 
 class SearchingEstimator(NeighborEstimator):
-    def _searched(self) -> NeighborIndex:
-        return NeighborIndex(self._index, *self._threads_and_bar())
+    def _nearest(self, X: TableLike, k: int) -> tuple[Floats, Integers]:
+        with self._running("kneighbors") as job:
+            return self._index.nearest(X, k, job)
 
     def kneighbors(
         self, X: TableLike = None, n_neighbors: int | None = None, return_distance: bool = True
@@ -43,7 +43,7 @@ class SearchingEstimator(NeighborEstimator):
         array([[2]])
         """
         k = self._k if n_neighbors is None else n_neighbors
-        distances, indices = self._searched().kneighbors(X, k)
+        distances, indices = self._nearest(X, k)
         indices[indices < 0] = self.n_samples_fit_
         return (
             (distances, indices) if arguments.flag("return_distance", return_distance) else indices
@@ -74,5 +74,5 @@ class SearchingEstimator(NeighborEstimator):
         >>> model.kneighbors_graph({"age": 50}, mode="distance").toarray()
         array([[0.  , 0.  , 0.25]])
         """
-        found = self._searched().kneighbors(X, self._k if n_neighbors is None else n_neighbors)
+        found = self._nearest(X, self._k if n_neighbors is None else n_neighbors)
         return in_mode(as_matrix(edges_of(*found), self.n_samples_fit_), mode)

@@ -104,7 +104,7 @@ class KNeighborsTransformer(Transformer, SearchingEstimator):
         >>> step.transform({"x": [4.5]}).toarray()
         array([[0.  , 0.5 , 0.25]])
         """
-        return self._graph(*self._searched().kneighbors(self._encoded(X), self._entries()))
+        return self._graph(*self._nearest(self._encoded(X), self._entries()))
 
     def fit_transform(self, X: TableLike, y: Any = None) -> csr_matrix:
         """`fit`, then `transform`, with each row first among its own neighbours, at distance 0.
@@ -124,7 +124,7 @@ class KNeighborsTransformer(Transformer, SearchingEstimator):
         [0, 1, 1, 0, 2, 1]
         """
         others = self.fit(X, y)._entries() - 1
-        distances, indices = self._searched().kneighbors(None, max(others, 1))
+        distances, indices = self._nearest(None, max(others, 1))
         own = np.arange(len(indices))
         return self._graph(
             np.column_stack([np.zeros(len(own)), distances[:, :others]]),

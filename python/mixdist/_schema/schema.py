@@ -12,7 +12,7 @@ import pandas as pd
 
 from .. import _core
 from .._table.frames import Frame, Header, as_frame
-from .._typing import Array, Floats
+from .._typing import Array, Floats, Integers
 from .._utils.memory import empty
 from .columns import Column, LevelColumn, NewLevels, OptionColumn, decoded
 from .recognisers.identifiers import DISTINCT_TEXT
@@ -32,10 +32,9 @@ class Rows:
     def __len__(self) -> int:
         return len(self.index)
 
-    def take(self, rows: slice | Array) -> Rows:
-        return replace(
-            self, cells=np.ascontiguousarray(self.cells[:, rows]), index=self.index[rows]
-        )
+    def take(self, rows: slice | Integers) -> Rows:
+        cells = self.cells[:, rows] if isinstance(rows, slice) else self.cells.take(rows, axis=1)
+        return replace(self, cells=np.ascontiguousarray(cells), index=self.index[rows])
 
 
 def allocate(n_columns: int, n_rows: int) -> Floats:
