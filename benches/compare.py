@@ -18,6 +18,7 @@ SUITES = (
     "neighbors",
     "prediction",
     "matching",
+    "serving",
     "forests",
     "imputation",
     "quality",

@@ -87,6 +87,10 @@ def mutated(original, chance):
 def calls(model):
     names = getattr(model, "feature_names_in_", ())
     table = RAW if "promo" in names else SURVEY if "wait" in names else TABLE
+    if isinstance(model, mixdist.NeighborIndex):
+        table = RAW
+        yield from (model.duplicate_groups, lambda: model.similar(label=0, match_on="plan"))
+        yield lambda: model.updated(RAW.rename(index=str), remove=0).kneighbors()
     yield from (use for _, use in uses(model, table))
     if isinstance(model, mixdist.MixedMetric):
         yield from (model.pairwise, model.column_report, lambda: model.index().kneighbors(table))

@@ -63,7 +63,8 @@ def models_on_raw():
         mixdist.OutlierDetector(metric=metric),
     ]
     kmeans = WeightedKMeans(2, random_state=0).fit(RAW[["customer_id"]])
-    return [metric, kmeans, *(estimator.fit(RAW, y) for estimator in estimators)]
+    index = metric.index(RAW[:40]).updated(RAW[40:].assign(plan="Trial"), remove=[9])
+    return [metric, index, kmeans, *(estimator.fit(RAW, y) for estimator in estimators)]
 
 
 SURVEY = pd.DataFrame(
@@ -82,6 +83,8 @@ def uses(model, table):
     for name in calls:
         if hasattr(model, name):
             yield name, functools.partial(getattr(model, name), table)
+    if isinstance(model, mixdist.NeighborIndex):
+        yield "kneighbors", functools.partial(model.kneighbors, table, 2)
     if hasattr(model, "cut"):
         yield "cut", functools.partial(model.cut, 3)
 

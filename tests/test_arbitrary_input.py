@@ -167,6 +167,9 @@ def calls_on_tables(X, Y):
     yield lambda: mixdist.OutlierDetector().fit(X).explain(Y)
     yield lambda: mixdist.balance(X, Y, mixdist.match(X, Y))
     yield lambda: mixdist.match(X, Y, method="greedy", ratio=2)
+    yield lambda: mixdist.match(X, Y, propensity=0.5, ratio=2)
+    yield lambda: mixdist.lookalikes(X, pd.DataFrame(Y).rename(index=repr), 3)
+    yield lambda: MixedMetric().fit(X).index().updated(Y, range(len(X))).kneighbors(X)
     yield lambda: mixdist.KMedoids(2).fit(X).transform(Y)
     yield lambda: mixdist.linkage(X, "average")
     yield lambda: mixdist.HDBSCAN(2).fit(X).predict(Y)
@@ -241,6 +244,8 @@ def public_calls():
     yield from ((call, {"X": X, "y": LABELS}) for call in (type(voters)().fit, voters.score))
     yield mixdist.KNeighborsRegressor().fit, {"X": X, "y": LABELS}
     yield mixdist.AgglomerativeClustering().fit(X).cut, {"n_clusters": 2}
+    yield index.updated, {}
+    yield mixdist.lookalikes, {"seeds": X[:2], "candidates": X}
     yield mixdist.match, {"left": X[:2], "right": X}
     yield mixdist.balance, {"left": X[:2], "right": X, "pairs": mixdist.match(X[:2], X)}
     yield from (

@@ -56,8 +56,8 @@ RESULTS = {
     "closest_record": "closest['rows copied'].max() == 0 < closest['held-out real rows'].min()",
     "density": "model.predict(newcomers)[0] >= 0 > model.predict(newcomers)[1]",
     "faiss_search": "(index.search(metric.transform(queries), 1)[1] == rows[:, :1]).all()",
-    "look_alikes": "penguins.loc[index.similar(record, match_on='island').index, 'island']"
-    ".eq('Dream').all()",
+    "look_alikes": "pays_more[offers.index].all() and precision > 2 * has_left.mean()"
+    " and len(mixdist.load('customers.mixdist')) == len(customers) - 1",
     "maps": "points.shape == (300, 2) and np.isfinite(points).all()",
     "matched_comparison": "unmatched < 3 < fit.params['qsmk'] < 4 and 0.4 < fit.bse['qsmk'] < 0.7"
     " and report['after'].abs().max() < 0.1",

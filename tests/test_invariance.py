@@ -66,7 +66,7 @@ class Case:
 
 def of_metric(case):
     metric, other = case.fit(MixedMetric()), case.X
-    index, columns = metric.index(case.X), NUMBERS + LEVELS
+    index, columns = case.revive(metric.index(case.X)), NUMBERS + LEVELS
     vectors = metric.transform(case.X, dtype=np.float64)
     return [
         metric.pairwise(case.X),
@@ -79,6 +79,7 @@ def of_metric(case):
         ((vectors - vectors[0]) ** 2).sum(axis=1),
         index.kneighbors(case.X, match_on=case.calipers)[0],
         index.similar(case.rows(slice(1)))["distance"],
+        index.updated(case.rows(slice(CUT)), range(CUT)).kneighbors(where=case.labels > 0)[0],
         index.close_pairs(0.05)["distance"],
         index.duplicate_groups(0.05),
         case.fit(MixedMetric("informative")).weights_[columns],
@@ -114,7 +115,8 @@ def of_matching(case):
 
     pairs = mixdist.match(*sides(), match_on=case.calipers, random_state=0)
     report = mixdist.balance(*sides(), pairs)
-    return [len(pairs), pairs["distance"].sum(), report.loc[NUMBERS, "before"]]
+    scored = mixdist.match(*sides(), propensity=True)["distance"].mean().round(3)
+    return [len(pairs), scored, pairs["distance"].sum(), report.loc[NUMBERS, "before"]]
 
 
 def of_profile(case):
@@ -152,6 +154,12 @@ CALLS = {
         *c.plain(mixdist.MixedImputer().fit_transform(c.X)),
     ],
     "OutlierDetector": lambda c: [c.fit(mixdist.OutlierDetector()).decision_function(c.X)],
+    "lookalikes": lambda c: [
+        mixdist.lookalikes(
+            c.rows(c.labels == 2),
+            c.rows(c.labels < 2).to_dict("list") if c.container is None else c.rows(c.labels < 2),
+        )["score"]
+    ],
     "match balance": of_matching,
     "profile_clusters": of_profile,
     "choose_k KChoice": judged(mixdist.choose_k, [2, 3]),

@@ -74,9 +74,8 @@ def test_files_of_format_1_keep_their_rules_for_gaps_and_text(missing, expected)
 @pytest.mark.parametrize("version", ["v2", "v3"])
 def test_files_of_later_formats_open_whole(version):
     expected = json.loads((SAVED / version / "answers.json").read_text())
-    assert {name for name in mixdist.__all__ if hasattr(getattr(mixdist, name), "save")} == set(
-        expected
-    )
+    savable = {name for name in mixdist.__all__ if hasattr(getattr(mixdist, name), "save")}
+    assert savable - set(expected) == ({"NeighborIndex"} if version == "v2" else set())
     for name, own in expected.items():
         model = mixdist.load(SAVED / version / f"{name}.mixdist")
         assert (type(model).__name__, answers(model)) == (name, own)

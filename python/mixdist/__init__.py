@@ -20,6 +20,7 @@ from ._neighbors.balance import balance
 from ._neighbors.ball_tree import BallTree
 from ._neighbors.classifier import KNeighborsClassifier
 from ._neighbors.imputer import MixedImputer
+from ._neighbors.lookalikes import lookalikes
 from ._neighbors.matching import match
 from ._neighbors.outliers import OutlierDetector
 from ._neighbors.regressor import KNeighborsRegressor
@@ -54,6 +55,7 @@ __all__ = [
     "gower_topn",
     "linkage",
     "load",
+    "lookalikes",
     "make_mixed_blobs",
     "match",
     "plot",
