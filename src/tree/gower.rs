@@ -36,7 +36,7 @@ impl GowerTree {
     ) -> Result<Self> {
         let data =
             TreeData::new(metric, table, memory::collect(rows.iter().copied())?, blanked, runtime)?;
-        let quantization = Quantization::fit(&data);
+        let quantization = Quantization::fit(&data, blanked);
         let (topology, blank) = (&data.topology, Aligned([0; LANES]));
 
         let mut leaves = memory::filled(blank, topology.leaves.len() * quantization.leaf_planes)?;

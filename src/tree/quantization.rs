@@ -183,7 +183,7 @@ pub struct Quantization {
 
 impl Quantization {
     /// Scales by the bulk of the rows, so that outliers cost them no resolution.
-    pub fn fit(data: &TreeData) -> Self {
+    pub fn fit(data: &TreeData, blanked: &[usize]) -> Self {
         let terms = data.metric.terms();
         let step = data.topology.order.len().div_ceil(SAMPLE).max(1);
         let sample: Vec<&[f64]> = data.cells().chunks_exact(terms.len()).step_by(step).collect();
@@ -196,8 +196,11 @@ impl Quantization {
         let weight_steps = 65_000.0 - terms.len() as f64;
         let weighed = weight_steps > 0.0 && (drops_gaps || asymmetric);
         let steps = if terms.len() < 12 { NARROW_RADIUS } else { WIDE_RADIUS };
+        // Every row is charged for the blanked columns, so a key must have room for that.
+        let charges = terms.iter().filter(|term| blanked.contains(&term.column));
+        let radius = radius(data, &sample, &centres).max(charges.map(|term| term.cost).sum());
         let mut quantization = Self {
-            steps_per_cost: steps / radius(data, &sample, &centres).clamp(1e-100, 1e100),
+            steps_per_cost: steps / radius.clamp(1e-100, 1e100),
             steps_per_weight: match weighed {
                 true => weight_steps / data.metric.total_weight().max(1e-100),
                 false => 0.0,

@@ -271,7 +271,6 @@ fn a_table_that_does_not_prune_is_screened_and_few_queries_are_scanned() {
 #[test]
 fn a_column_of_many_levels_costs_no_pass_over_its_levels() {
     let (cells, metric) = uniform(40_000, 2, &[8_000]);
-    let index = Index::new(&metric, table(&cells)).unwrap();
-    let work = index.nearest(Queries::own(table(&cells)), 10, &Runtime::new(2)).unwrap().work;
-    assert!(work.leaves < 12 * 40_000 && work.nodes < 12 * 40_000, "{work:?}");
+    let (leaves, distances) = work_per_query(&metric, &cells);
+    assert!(leaves <= 12 && distances <= 24, "{leaves} leaves, {distances} distances");
 }
