@@ -90,9 +90,9 @@ def test_the_columns_of_a_survey_open_whole():
 def test_a_clusterer_comes_back_with_every_attribute(name, path):
     model = models()[name]
     loaded = reloaded(model, path)
+    pd.testing.assert_frame_equal(loaded.cluster_centers_, model.cluster_centers_)
     assert repr(loaded) == repr(model) and vars(loaded).keys() == vars(model).keys()
     assert loaded.score(TABLE) == model.score(TABLE)
-    pd.testing.assert_frame_equal(loaded.cluster_centers_, model.cluster_centers_)
 
 
 def test_rows_are_saved_only_on_request(blobs, path):

@@ -1,5 +1,6 @@
 """What clusterers share that stand for each cluster by a centre, and take row weights."""
 
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -26,7 +27,6 @@ class CentreClusterer(Clusterer):
     n_init: int
     max_iter: int
     random_state: Seed
-    cluster_centers_: Any
     populations_: Floats
     n_iter_: int
 
@@ -43,6 +43,23 @@ class CentreClusterer(Clusterer):
     def _per_cluster(self, X: TableLike) -> Floats:
         raise NotImplementedError
 
+    def _decoded_centres(self) -> Any:
+        raise NotImplementedError
+
+    # Made on first use, as it takes longer than a small fit, and resampling never asks for it.
+    @cached_property
+    def cluster_centers_(self) -> Any:
+        """A row for each centre, in the table's own units and level names.
+
+        Examples
+        --------
+        >>> table = {"spend": [10.0, 12.0, 90.0], "plan": list("aab")}
+        >>> mixdist.KPrototypes(2, random_state=0).fit(table).cluster_centers_.values.tolist()
+        [[11.0, 'a'], [90.0, 'b']]
+        """
+        self._require_fit()
+        return self._decoded_centres()
+
     def _settings(self) -> dict[str, Any]:
         return {
             "n_clusters": int(self.n_clusters),
@@ -57,6 +74,7 @@ class CentreClusterer(Clusterer):
         self._centres: Floats = result["centres"]
         self._cost: float = result["cost"]
         self.n_iter_ = result["n_iter"]
+        self.__dict__.pop("cluster_centers_", None)
 
     def fit(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster the rows of a table.
@@ -195,7 +213,8 @@ class CentreClusterer(Clusterer):
         require_sound(((labels >= -1) & (labels < len(populations))).all(), "labels")
         require_sound(type(state["cost"]) is float and type(state["n_iter"]) is int, "totals")
         self._take(state)
-        # Has the core check the model now, not at its first use.
+        # Checks the centres and the model now, not at their first use.
+        require_sound(len(self.cluster_centers_) == len(populations), "centres")
         require_sound(self._per_cluster([]).shape == (0, len(populations)), "clusters")
 
 

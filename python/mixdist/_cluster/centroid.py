@@ -122,12 +122,14 @@ class MixedClusterer(CentroidClusterer, MetricEstimator):
 
     def _take(self, result: dict[str, Any]) -> None:
         super()._take(result)
-        self.cluster_centers_ = decoded_centres(self._fitted.schema, self._centres)
         self.clipped_: dict[Any, tuple[Any, ...]] = {
             column.label: tuple(column.decode(np.array([column.low, column.high])))
             for column in self._fitted.schema.columns
             if column.winsorised
         }
+
+    def _decoded_centres(self) -> pd.DataFrame:
+        return decoded_centres(self._fitted.schema, self._centres)
 
     def _unclipped(self, X: Frame, cells: Floats) -> Iterator[tuple[int, Floats]]:
         schema = self._fitted.schema

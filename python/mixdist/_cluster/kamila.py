@@ -134,7 +134,7 @@ class KAMILA(MixedClusterer):
             if not column.ordered:
                 self.level_probabilities_[column.label] = pd.DataFrame(
                     own,
-                    index=self.cluster_centers_.index,
+                    index=pd.RangeIndex(len(numbering), name="cluster"),
                     columns=label_index(column.levels, "level"),
                     copy=False,
                 )

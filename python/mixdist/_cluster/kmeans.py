@@ -121,12 +121,12 @@ class WeightedKMeans(CentroidClusterer, CostTransformer):
         super()._take(result)
         require_sound(len(self._centres) == len(self._header.labels), "centres")
         self.inertia_ = self._cost
-        self.cluster_centers_ = self._centres.T.copy()
-        if self._header.labelled:
-            labels = label_index(self._header.labels, name=None)
-            self.cluster_centers_ = pd.DataFrame(self.cluster_centers_, columns=labels).rename_axis(
-                index="cluster"
-            )
+
+    def _decoded_centres(self) -> Floats | pd.DataFrame:
+        if not self._header.labelled:
+            return self._centres.T.copy()
+        labels = label_index(self._header.labels, name=None)
+        return pd.DataFrame(self._centres.T, columns=labels).rename_axis(index="cluster")
 
     def _per_cluster(self, X: TableLike) -> Floats:
         costs = super()._per_cluster(X)

@@ -136,9 +136,11 @@ class KMedoids(CostTransformer, MetricEstimator):
 
     def _take(self, result: dict[str, Any]) -> None:
         super()._take(result)
-        self.cluster_centers_ = decoded_centres(self._fitted.schema, self._centres)
         self.medoid_indices_: Integers = result["medoids"]
         self.cost_ = self._cost
+
+    def _decoded_centres(self) -> pd.DataFrame:
+        return decoded_centres(self._fitted.schema, self._centres)
 
     def _assign(self, X: TableLike) -> tuple[Integers, Floats]:
         cells = self._encoded(X).cells

@@ -69,7 +69,7 @@ def profile_clusters(
     summary, rows = profiled.summary, profiled.rows
     with profiled.metric._running("profile_clusters") as job:
         central = _core.medoids(profiled.metric._fitted.core, rows.cells, summary.codes, job)
-    parts = [_fields(summary, profiled.ranked()[:, :count], summary.tightening().to_numpy())]
+    parts = [_fields(summary, profiled.ranked()[:, :count], summary.tightening())]
     for outcome in profiled.outcomes:
         shape = outcome.values.shape
         parts.append(_fields(outcome, np.zeros(shape, dtype=np.int64), np.full(shape, np.nan)))
@@ -78,17 +78,20 @@ def profile_clusters(
         fields["lift"] = fields["share"] / fields["overall_share"]
     columns = fields.pop("column")
     cluster = np.repeat(np.arange(len(columns)), columns.shape[1])
-    profile = pd.DataFrame(
-        {
-            "size": summary.sizes[cluster],
-            "medoid": rows.index.take(central[cluster]).to_flat_index(),
-            **{name: pd.Series(grid.ravel(), dtype=grid.dtype) for name, grid in fields.items()},
-        }
+    codes, names = pd.factorize(columns.ravel(), use_na_sentinel=False)
+    index = pd.MultiIndex(
+        [summary.clusters, label_index(names.tolist())],
+        [cluster, codes],
+        names=["cluster", "column"],
+        verify_integrity=False,
     )
-    profile.index = pd.MultiIndex.from_arrays(
-        [summary.clusters.take(cluster), label_index(columns.ravel().tolist())]
+    fields = {name: grid.ravel() for name, grid in fields.items()}
+    # Else pandas would infer their dtypes, which must not vary with the columns that rank first.
+    mixed = {name: pd.Series(fields[name], index, object) for name in ("value", "overall")}
+    medoids = rows.index.take(central[cluster]).to_flat_index()
+    return pd.DataFrame(
+        {"size": summary.sizes[cluster], "medoid": medoids, **fields, **mixed}, index, copy=False
     )
-    return profile
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .. import _core
 from .._schema.schema import Rows
@@ -53,11 +52,10 @@ class ClusterSummary:
     def sizes(self) -> Integers:
         return np.bincount(self.codes + 1, minlength=len(self.clusters) + 1)[1:]
 
-    def tightening(self) -> pd.DataFrame:
+    def tightening(self) -> Floats:
         weights = np.array([column.weight for column in self.schema.columns])
         ranges = np.array([column.range for column in self.schema.columns])
-        scaled = self._tightening / ranges * (weights / weights.sum())
-        return pd.DataFrame(scaled, index=self.clusters, columns=self.schema.labels)
+        return np.asarray(self._tightening / ranges * (weights / weights.sum()))
 
     def of_level(self, slot: int, level: float, job: _core.Job) -> tuple[Floats, Floats, Floats]:
         """By cluster: the separation of having that level, its share, and its overall share."""

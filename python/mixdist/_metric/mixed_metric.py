@@ -174,13 +174,14 @@ class MixedMetric(Transformer):
         """Takes on a fit, which may have been made elsewhere."""
         self._model, self._embedding = fitted, embedding.Embedding(fitted)
         self._own_index = None if fitted.rows is None else RowIndex(fitted, fitted.rows)
-        self.weights_ = pd.Series(
-            [column.weight for column in fitted.schema.columns],
-            index=fitted.schema.labels,
-            name="weight",
-        )
         self._note_header(fitted.schema.header)
         return self
+
+    @property
+    def weights_(self) -> pd.Series[float]:
+        """The weight of each column in use."""
+        schema = self._fitted.schema
+        return pd.Series([c.weight for c in schema.columns], schema.labels, name="weight")
 
     @property
     def columns_(self) -> pd.DataFrame:
@@ -599,7 +600,8 @@ class MixedMetric(Transformer):
         (3, 7)
         """
         with self._running("explain_clusters") as job:
-            return ClusterSummary(self._fitted, self._fitted.encode(X), labels, job).tightening()
+            summary = ClusterSummary(self._fitted, self._fitted.encode(X), labels, job)
+        return pd.DataFrame(summary.tightening(), summary.clusters, summary.schema.labels)
 
     def drift(self, X: TableLike) -> pd.DataFrame:
         """How each column of a new table differs from the fitted one. It needs no fitted rows.
