@@ -294,3 +294,34 @@ def test_centres_and_profiles_show_the_true_means_of_a_clipped_column(clusterer,
     profile = profile_clusters(table, model.labels_, metric).xs("spend", level="column")
     assert_allclose(profile["value"].astype(float), means["spend"])
     assert_allclose(profile["overall"].astype(float), table["spend"].mean())
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_starts_on_a_sample_find_a_tiny_far_group_and_settle_on_all_rows(weighted):
+    random = np.random.default_rng(0)
+    groups = random.permutation(np.repeat([0, 1, 2, 3], [20_000, 12_000, 8_000, 2]))
+    points = np.array([0, 20, 40, 5_000])[groups, None] + random.normal(size=(len(groups), 2))
+    weights = random.integers(3, size=len(groups)) + (groups == 3) if weighted else None
+    for seed in range(4):
+        models = [WeightedKMeans(4, random_state=seed, n_jobs=threads) for threads in (1, 2)]
+        one, two = (model.fit(points, sample_weight=weights) for model in models)
+        assert_array_equal(one.labels_, groups)
+        assert_array_equal(one.cluster_centers_, two.cluster_centers_)
+        means = [
+            np.average(points, 0, (groups == k) * (1 if weights is None else weights))
+            for k in range(4)
+        ]
+        assert_allclose(one.cluster_centers_, means, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "model", [KAMILA(3), KPrototypes(3), KPrototypes(3, gamma="modha-spangler")], ids=repr
+)
+def test_starts_on_a_sample_are_as_good_as_starts_on_all_rows(model):
+    table, _ = make_mixed_blobs(40_000, missing_rate=0.05, random_state=0)
+    model.set_params(random_state=0, n_init=10).fit(table)
+    assert_array_equal(model.predict(table), model.labels_)
+    score = model.score(table)
+    model.set_params(n_init=1, **({"gamma": model.gamma_} if hasattr(model, "gamma_") else {}))
+    best = max(model.set_params(random_state=seed).fit(table).score(table) for seed in range(4))
+    assert score >= best - 1e-3 * abs(best)

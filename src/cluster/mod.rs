@@ -2,6 +2,7 @@
 
 mod centroid;
 mod checks;
+mod draws;
 mod medoids;
 mod silhouette;
 

@@ -68,6 +68,8 @@ pub struct Run<L> {
 
 pub struct Driver<'a, A> {
     pub algorithm: &'a A,
+    /// The same on a sample of a large table, where the starts are then ranked.
+    pub on_sample: Option<&'a A>,
     pub options: &'a Options,
     /// The table's own mean or mode, which stands in where a centre has no value.
     pub overall: &'a [f64],
@@ -87,6 +89,14 @@ impl<A: Algorithm> Driver<'_, A> {
         warm: Option<&[f64]>,
         runtime: &Runtime,
     ) -> Result<Run<A::Learnt>> {
+        if let Some(algorithm) = self.on_sample {
+            let on_sample = Driver { algorithm, on_sample: None, ..*self };
+            let best = on_sample.best_of(starts, warm, runtime)?.outcome;
+            return self.conclude(
+                self.iterate(Outcome { iterations: 0, end: End::Limit, ..best }, 0.0, runtime)?,
+                runtime,
+            );
+        }
         let end = starts.end + usize::from(warm.is_some());
         let start = |number: usize, least_gain: f64| {
             let centres = match warm {
@@ -102,12 +112,7 @@ impl<A: Algorithm> Driver<'_, A> {
             Ok(run)
         };
         if end == starts.start + 1 {
-            let run = start(starts.start, 0.0)?;
-            return if run.outcome.end == End::Settled {
-                self.finish(run.outcome, runtime)
-            } else {
-                Ok(run)
-            };
+            return self.conclude(start(starts.start, 0.0)?, runtime);
         }
         // Only the best so far is kept, so that memory does not grow with the number of starts.
         let best = Mutex::new(None::<(usize, Outcome<A::Learnt>)>);
@@ -130,6 +135,11 @@ impl<A: Algorithm> Driver<'_, A> {
         let best = lock(&best).take();
         let none = || crate::Error::Invalid("there must be at least one start".into());
         self.finish(best.ok_or_else(none)?.1, runtime)
+    }
+
+    /// For a run that was not paused.
+    fn conclude(&self, run: Run<A::Learnt>, runtime: &Runtime) -> Result<Run<A::Learnt>> {
+        if run.outcome.end == End::Settled { self.finish(run.outcome, runtime) } else { Ok(run) }
     }
 
     fn finish(&self, mut outcome: Outcome<A::Learnt>, runtime: &Runtime) -> Result<Run<A::Learnt>> {

@@ -10,6 +10,7 @@ use super::overview::Overview;
 use super::points::{Axis, Points, observed_rows};
 use super::prototypes::{CostFunction, Prototypes};
 use super::radial::Bandwidth;
+use super::sample;
 use super::seeding::Seeding;
 use crate::cluster::checks::{require_clusters, require_weights};
 use crate::error::require;
@@ -109,20 +110,31 @@ pub fn cluster(
     let given = matches!(options.seeding, Seeding::Given(_));
     let options =
         &Options { restarts: if given { 1 } else { options.restarts }, ..options.clone() };
+    let drawn = sample::draw(&points, &overview.centre, options, runtime)?;
+    let sample = drawn.as_ref().map(|(rows, weights)| {
+        let rows = rows.iter().map(|&row| usable.as_ref().map_or(row, |usable| usable[row]));
+        Points::new(data.cells, Some(&memory::collect(rows)?), Some(weights), &axes, runtime)
+    });
+    let sample = sample.transpose()?;
+    let prototypes = |gamma, custom| {
+        let on = |points| Prototypes::new(points, gamma, custom);
+        (on(&points), sample.as_ref().map(on))
+    };
     let starts = 0..options.restarts;
     runtime.expect(options.restarts);
     let mut result = match method {
         Method::Kamila { smoothing, bandwidth, .. } => {
-            let algorithm = Kamila::new(&points, options.clusters, smoothing, bandwidth)?;
-            let driver = overview.driver(&algorithm, options);
+            let on = |points| Kamila::new(points, options.clusters, smoothing, bandwidth);
+            let algorithms = (on(&points)?, sample.as_ref().map(on).transpose()?);
+            let driver = overview.driver(&algorithms, options);
             let mut run = driver.best_of(starts, None, runtime)?;
             let unlearnt = || Error::Invalid("max_iter must be at least 1".into());
             let mixture = run.outcome.learnt.take().ok_or_else(unlearnt)?.mixture;
             report(run, &axes, given, |centres| Model::Kamila(centres, mixture))?
         }
         Method::Means(custom) => {
-            let algorithm = Prototypes::new(&points, 0.0, custom);
-            let driver = overview.driver(&algorithm, options);
+            let algorithms = prototypes(0.0, custom);
+            let driver = overview.driver(&algorithms, options);
             report(driver.best_of(starts, None, runtime)?, &axes, given, Model::Means)?
         }
         Method::Prototypes(_, rule) => {
@@ -131,13 +143,14 @@ pub fn cluster(
                 Gamma::Huang | Gamma::ModhaSpangler => overview.huang(&axes),
             };
             require!(gamma.is_finite() && gamma >= 0.0, "gamma must be 0 or more, got {gamma}");
-            let algorithm = Prototypes::new(&points, gamma, None);
-            let mixed = !algorithm.terms.numeric.is_empty() && !algorithm.terms.nominal.is_empty();
+            let algorithms = prototypes(gamma, None);
+            let terms = &algorithms.0.terms;
+            let mixed = !terms.numeric.is_empty() && !terms.nominal.is_empty();
             let searches = mixed && matches!(rule, Gamma::ModhaSpangler);
             if searches {
                 runtime.expect(gamma::starts_of_search(options.restarts));
             }
-            let driver = overview.driver(&algorithm, options);
+            let driver = overview.driver(&algorithms, options);
             let best = driver.best_of(starts, None, runtime)?;
             let (gamma, run) = match searches {
                 true => gamma::search(&driver, gamma, best, runtime)?,

@@ -45,7 +45,9 @@ pub fn search(
         let mut warm = origin.clone();
         for candidate in direction.map(|factor| factor * gamma) {
             let algorithm = Prototypes::new(points, candidate, None);
-            let driver = Driver { algorithm: &algorithm, ..*driver };
+            let on_sample =
+                driver.on_sample.map(|own| Prototypes::new(own.points, candidate, None));
+            let driver = Driver { algorithm: &algorithm, on_sample: on_sample.as_ref(), ..*driver };
             let run = driver.best_of(used..used + fresh, Some(&warm), runtime)?;
             used += fresh;
             warm.clone_from(&run.outcome.centres);

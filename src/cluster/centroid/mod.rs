@@ -11,6 +11,7 @@ mod overview;
 mod points;
 mod prototypes;
 mod radial;
+mod sample;
 mod seeding;
 mod tally;
 

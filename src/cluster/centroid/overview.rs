@@ -11,7 +11,7 @@ use crate::{Result, Runtime};
 /// The table as one cluster.
 pub struct Overview {
     /// Each column's mean or mode; 0 in an empty column.
-    centre: Vec<f64>,
+    pub centre: Vec<f64>,
     variances: Vec<f64>,
     /// Over the numeric columns that count.
     mean_variance: f64,
@@ -76,9 +76,14 @@ impl Overview {
         axes.collect()
     }
 
-    pub fn driver<'a, A>(&'a self, algorithm: &'a A, options: &'a Options) -> Driver<'a, A> {
+    pub fn driver<'a, A>(
+        &'a self,
+        (algorithm, on_sample): &'a (A, Option<A>),
+        options: &'a Options,
+    ) -> Driver<'a, A> {
         Driver {
             algorithm,
+            on_sample: on_sample.as_ref(),
             options,
             overall: &self.centre,
             least_movement: options.tolerance * self.mean_variance,

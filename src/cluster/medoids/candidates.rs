@@ -1,8 +1,8 @@
 //! The rows worth trying as medoids, in a table too large to try them all.
 
-use super::draws::Draws;
 use super::rows::{Chosen, Rows};
 use super::swaps::Search;
+use crate::cluster::draws::Draws;
 use crate::kernel::strips::Tile;
 use crate::random::{Random, stream};
 use crate::{Result, memory};

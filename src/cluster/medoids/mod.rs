@@ -1,9 +1,9 @@
 //! K-medoids on Gower's distance.
 
 mod candidates;
-mod draws;
 mod labels;
 mod rows;
+mod seeding;
 mod stages;
 mod swaps;
 

@@ -7,10 +7,11 @@
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use super::draws::{Draws, spread_out};
 use super::rows::{Rows, Sample, numbers};
+use super::seeding::spread_out;
 use super::swaps::Search;
 use super::{MedoidOptions, MedoidSeeding, candidates};
+use crate::cluster::draws::Draws;
 use crate::random::{Random, stream};
 use crate::{Result, memory};
 
