@@ -25,10 +25,10 @@ SUITES = (
     "embedding",
     "clustering",
     "medoids",
-    "medoid_costs",
     "hierarchy",
     "hierarchy_sizes",
     "analysis",
+    "small",
     "on_dask",
     "sizes",
     "shapes",
@@ -43,7 +43,9 @@ PEERS = (
     "hdbscan",
     "kmedoids",
     "kmodes",
+    "lapjv",
     "lightgbm",
+    "miceforest",
     "narwhals",
     "onebatch",
     "polars",
@@ -78,7 +80,7 @@ def main() -> None:
     if unknown := set(arguments.suites) - set(SUITES):
         parser.error(f"no such suite: {', '.join(sorted(unknown))}")
     # Set before any of the libraries starts its threads.
-    for name in ("OMP", "RAYON", "OPENBLAS"):
+    for name in ("OMP", "RAYON", "OPENBLAS", "NUMBA"):
         os.environ[f"{name}_NUM_THREADS"] = str(arguments.threads)
     os.environ["POLARS_MAX_THREADS"] = str(arguments.threads)
     install_peers()

@@ -10,6 +10,7 @@ CONTENDERS = {
     "mixdist": ("mixdist (exact)", "#0072B2", "o"),
     "PyNNDescent (recall)": ("PyNNDescent (approximate)", "#E69F00", "^"),
     "FAISS HNSW (recall)": ("FAISS HNSW (approximate)", "#D55E00", "v"),
+    "nanoflann": ("nanoflann (exact)", "#009E73", "P"),
     "FAISS flat": ("FAISS flat (exact)", "#555555", "s"),
     "cKDTree": ("SciPy cKDTree (exact)", "#AAAAAA", "D"),
 }

@@ -19,7 +19,8 @@ import pandas as pd
 
 # Runs once, and returns the seconds that it took.
 Timer = Callable[[], float]
-_BUDGET_SECONDS = 2.0
+# A contender's seconds for all its turns, and for its first four if it is ours or a peer.
+_BUDGET_SECONDS, _OUR_SECONDS, _PEER_SECONDS = 1.0, 60.0, 12.0
 
 
 @dataclass
@@ -49,12 +50,13 @@ def timer(call: Callable[[], Any], scale: float = 1.0) -> Timer:
 
 
 def race(*timers: Timer) -> list[float]:
-    """Median seconds of each, taking turns after a warm-up. A slow one gets fewer turns."""
+    """Median seconds of each, ours first, in turns after a warm-up. Slow ones get fewer turns."""
     times: list[list[float]] = [[] for _ in timers]
     spent = [0.0] * len(timers)
     for turn in range(16):
         for number, run in enumerate(timers):
-            if spent[number] < _BUDGET_SECONDS * (4 if turn < 4 else 1):
+            at_first = _PEER_SECONDS if number else _OUR_SECONDS
+            if spent[number] < (at_first if turn < 4 else _BUDGET_SECONDS):
                 start = time.perf_counter()
                 times[number].append(run())
                 spent[number] += time.perf_counter() - start

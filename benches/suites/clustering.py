@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
+import faiss
+import kmedoids
 import kmodes.kprototypes
 import numpy as np
 import pandas as pd
@@ -13,7 +15,6 @@ from harness import (
     comparisons,
     heading,
     line,
-    peak_megabytes,
     race,
     shown,
     timer,
@@ -24,15 +25,12 @@ from peers import one_hot, prototype_cost
 from scipy.sparse import csr_array
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
-from sklearn.metrics import silhouette_score as silhouette_of_matrix
 
 segments = partial(blobs, n_clusters=8, nominal_levels=8)
 
 
 def fit(kind: type, frame: pd.DataFrame, **options: object) -> object:
-    return kind(random_state=0, **options).fit(
-        frame.iloc[:, :3] if kind is WeightedKMeans else frame
-    )
+    return kind(random_state=0, **options).fit(frame)
 
 
 def against_kmodes(bench: Bench, frame: pd.DataFrame) -> None:
@@ -56,9 +54,16 @@ def large_tables(bench: Bench, most_rows: int) -> Iterator[tuple[str, pd.DataFra
     yield "blobs", segments(most_rows), {}
 
 
+def faiss_labels(points: np.ndarray) -> np.ndarray:
+    """By default it trains on 256 rows per cluster."""
+    kmeans = faiss.Kmeans(points.shape[1], 8, nredo=10)
+    kmeans.train(points)
+    return kmeans.assign(points)[1]
+
+
 def against_kmeans(bench: Bench) -> None:
-    titles = "KPrototypes", "KMeans, one-hot", "Our cost against that", "KAMILA"
-    heading("k = 8, ten starts", "Rows", *titles)
+    peers = "scikit-learn", "Our cost", "FAISS, on a sample", "Our cost"
+    heading("k = 8, ten starts", "Rows", "KAMILA", "KPrototypes", *peers)
     for name, frame, options in large_tables(bench, 100_000):
         prototypes = partial(
             fit, KPrototypes, frame, metric=MixedMetric(**options), clip_quantile=0
@@ -66,18 +71,19 @@ def against_kmeans(bench: Bench) -> None:
         ours, kmeans = prototypes(), KMeans(8, n_init=10, random_state=0)
         dense = one_hot(frame, ours.metric_, ours.gamma_).astype(np.float32)
         # One start of each form shows which suits the table.
-        forms = {"dense": dense, "sparse": csr_array(dense)}
         trial = KMeans(8, n_init=1, random_state=0)
-        _, form = min((timer(partial(trial.fit, cells))(), form) for form, cells in forms.items())
-        own, theirs, kamila = race(
+        form = min(dense, csr_array(dense), key=lambda cells: timer(partial(trial.fit, cells))())
+        own, kamila, *theirs = race(
             timer(prototypes),
-            timer(partial(kmeans.fit, forms[form])),
-            timer(partial(fit, KAMILA, frame, metric=MixedMetric("equal", **options))),
+            timer(partial(fit, KAMILA, frame, metric=MixedMetric(**options))),
+            timer(partial(kmeans.fit, form)),
+            timer(partial(faiss_labels, dense)),
         )
-        cost = partial(prototype_cost, frame, ours.metric_, ours.gamma_)
-        peer = f"{shown(theirs)}, {form} ({times_as_long(theirs, own)})"
-        excess = cost(ours.labels_) / cost(kmeans.labels_) - 1
-        line(name, f"{len(frame):,}", shown(own), peer, f"{excess:+.1%}", shown(kamila))
+        cost, cells = partial(prototype_cost, frame, ours.metric_, ours.gamma_), []
+        for seconds, labels in zip(theirs, (kmeans.labels_, faiss_labels(dense)), strict=True):
+            cells.append(f"{shown(seconds)} ({times_as_long(seconds, own)})")
+            cells.append(f"{cost(ours.labels_) / cost(labels) - 1:+.1%}")
+        line(name, f"{len(frame):,}", shown(kamila), shown(own), *cells)
 
 
 def against_others(bench: Bench) -> None:
@@ -99,49 +105,15 @@ def against_others(bench: Bench) -> None:
 
 
 def silhouettes(bench: Bench) -> None:
-    heading("Silhouette, 10,000 rows, k = 8", "mixdist", "scikit-learn, given our matrix")
+    heading("Silhouette, 10,000 rows, k = 8", "mixdist", "`kmedoids`, given our matrix")
     for name, frame, options in large_tables(bench, 10_000):
         labels, metric = np.arange(len(frame)) % 8, MixedMetric(**options)
         matrix = MixedMetric(**options).fit(frame).pairwise(dtype=np.float32)
         ours, theirs = race(
             timer(partial(silhouette_score, frame, labels, metric)),
-            timer(partial(silhouette_of_matrix, matrix, labels, metric="precomputed")),
+            timer(partial(kmedoids.silhouette, matrix, labels, n_cpu=bench.threads)),
         )
         line(name, shown(ours), f"{shown(theirs)} ({times_as_long(theirs, ours)})")
-
-
-def silhouettes_with_gaps(_: Bench) -> None:
-    def seconds(n_rows: int, missing: str, shape: dict[str, int]) -> str:
-        frame, labels = blobs(n_rows, missing_rate=0.1, **shape), np.arange(n_rows) % 8
-        metric = MixedMetric(missing=missing)
-        return shown(timer(partial(silhouette_score, frame, labels, metric))())
-
-    sizes = 10_000, 100_000, 1_000_000
-    titles = (f'`"expected"`, {n_rows:,} rows' for n_rows in sizes)
-    heading("Silhouette, 10% missing", *titles, '`"skip"`, 10,000', "One `iter_pairwise` pass")
-    for shape in ({}, {"n_numeric": 25, "n_nominal": 23}):
-        frame = blobs(sizes[0], missing_rate=0.1, **shape)
-        line(
-            f"{frame.shape[1]} columns",
-            *(seconds(n_rows, "expected", shape) for n_rows in sizes),
-            seconds(sizes[0], "skip", shape),
-            shown(timer(partial(one_pass, frame))()),
-        )
-
-
-def one_pass(frame: pd.DataFrame) -> int:
-    return sum(1 for _ in MixedMetric().fit(frame).iter_pairwise())
-
-
-def memory(_: Bench) -> None:
-    large = segments(1_000_000)
-    heading("Peak memory, 1,000,000 rows", "k = 8", "k = 128")
-    for kind in (KPrototypes, KAMILA, WeightedKMeans):
-        peaks = (
-            peak_megabytes(partial(fit, kind, n_clusters=k, n_init=2, max_iter=3), large)
-            for k in (8, 128)
-        )
-        line(kind.__name__, *(f"{peak:.0f} MB" for peak in peaks))
 
 
 def agreement(bench: Bench) -> None:
@@ -171,12 +143,5 @@ def agreement(bench: Bench) -> None:
 
 
 def run(bench: Bench) -> None:
-    for table in (
-        against_kmeans,
-        against_others,
-        silhouettes,
-        silhouettes_with_gaps,
-        memory,
-        agreement,
-    ):
+    for table in (against_kmeans, against_others, silhouettes, agreement):
         table(bench)

@@ -1,9 +1,8 @@
 """Distances."""
 
-import gower
 import numpy as np
 from harness import Bench, blobs, compare, comparisons, timer
-from mixdist import MixedMetric, gower_matrix
+from mixdist import MixedMetric
 
 
 def run(bench: Bench) -> None:
@@ -36,11 +35,3 @@ def run(bench: Bench) -> None:
         compare(
             f"`fit`, {table.name}", lambda t=table: MixedMetric(**t.options).fit(t.frame), peers
         )
-
-    small = blobs(100)
-    objects = small.astype(dict.fromkeys(small.columns[3:], object))
-    peers = {
-        "`gower`": timer(lambda: gower.gower_matrix(objects)),
-        "mixdist 0.1.0": bench.old("gower_matrix(X)", small),
-    }
-    compare("`gower_matrix`, 100 rows", lambda: gower_matrix(small), peers)

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from harness import Bench, blobs, compare, comparisons, heading, line, peak_megabytes
+from harness import Bench, blobs, compare, comparisons, heading, line
 from mixdist import MixedMetric
 from sklearn.neighbors import NearestNeighbors
 
@@ -44,15 +44,6 @@ def run(bench: Bench) -> None:
             f"fit and 128 principal axes, {table.name}",
             lambda m=metric, t=table: m().fit(t.frame).transform(t.frame[:1]),
             {},
-        )
-
-    heading("100,000 rows", "Output plus encoded table", "Peak memory")
-    for width in (None, 256):
-        needed = (embed(frame, width).nbytes + 8 * frame.size) / 1e6
-        line(
-            f"{width or 'all'} columns",
-            f"{needed:.0f} MB",
-            f"{peak_megabytes(partial(embed, n_components=width), frame):.0f} MB",
         )
 
     heading(

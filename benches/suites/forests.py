@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+import lightgbm
 import mixdist
 import numpy as np
 import pandas as pd
@@ -17,10 +18,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
-
-# A larger table is judged on one fold of four, and not on all.
-SMALL = 6_000
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 
 
 def ours(X: pd.DataFrame, has_classes: bool) -> Any:
@@ -49,20 +47,36 @@ def boosting(X: pd.DataFrame, has_classes: bool) -> Any:
     return make_pipeline(step, kind(categorical_features=is_text, random_state=0))
 
 
+def light_gbm(X: pd.DataFrame, has_classes: bool) -> Any:
+    def with_categories(frame: pd.DataFrame) -> pd.DataFrame:
+        text = frame.select_dtypes(exclude=["number", "bool"])
+        # It refuses some characters in labels.
+        return frame.astype(dict.fromkeys(text, "category")).set_axis(range(X.shape[1]), axis=1)
+
+    kind = lightgbm.LGBMClassifier if has_classes else lightgbm.LGBMRegressor
+    return make_pipeline(FunctionTransformer(with_categories), kind(verbose=-1, n_jobs=0))
+
+
 def one_hot_neighbors(X: pd.DataFrame, has_classes: bool) -> Any:
     kind = neighbors.KNeighborsClassifier if has_classes else neighbors.KNeighborsRegressor
     scaled = make_pipeline(SimpleImputer(), StandardScaler())
     return make_pipeline(encoding(X, one_hot(), scaled), kind(30, weights="distance", n_jobs=-1))
 
 
-MODELS = {"mixdist": ours, "Forest": forest, "Boosting": boosting, "One-hot": one_hot_neighbors}
+MODELS = {
+    "mixdist": ours,
+    "Forest": forest,
+    "Boosting": boosting,
+    "LightGBM": light_gbm,
+    "One-hot": one_hot_neighbors,
+}
 
 
 def scores(make: Callable[..., Any], task: Task, X: pd.DataFrame, y: pd.Series) -> dict[str, float]:
     """Means over the folds, and the median seconds from the frame to the predictions."""
     folds = (StratifiedKFold if task.has_classes else KFold)(4, shuffle=True, random_state=0)
     found = []
-    for known, new in list(folds.split(X, y))[: 4 if len(X) < SMALL else 1]:
+    for known, new in folds.split(X, y):
         model, truth = make(X, task.has_classes), y.iloc[new]
         given = X.iloc[known], y.iloc[known], X.iloc[new]
         start = time.perf_counter()
@@ -101,9 +115,9 @@ def report(results: pd.DataFrame) -> None:
         line(score, *by_table(results[score].unstack()).mean().map("{:.3f}".format))
     quality = by_table(results["AUC"].fillna(results["R²"]).unstack())
     seconds = by_table(results["seconds"].unstack())
-    heading("AUC or R²", *models, "Our time", "Forest ÷ ours", "Boosting ÷ ours")
+    heading("AUC or R²", *models, "Our time", *(f"{peer} ÷ ours" for peer in models[1:-1]))
     for table, own in seconds.iterrows():
-        ratios = (times_as_long(own[peer], own["mixdist"]) for peer in ("Forest", "Boosting"))
+        ratios = (times_as_long(own[peer], own["mixdist"]) for peer in models[1:-1])
         line(table, *quality.loc[table].map("{:.3f}".format), shown(own["mixdist"]), *ratios)
     ratios = seconds.div(seconds["mixdist"], axis=0).apply(statistics.geometric_mean)
     print("\nTime over ours, geometric mean:", ratios.round(1).to_dict())

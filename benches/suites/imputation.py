@@ -1,13 +1,13 @@
 """The imputer beside missForest's method and scikit-learn's iterative imputer."""
 
-import time
 from collections.abc import Callable
 from typing import Any
 
+import miceforest
 import mixdist
 import numpy as np
 import pandas as pd
-from harness import Bench, heading, line, shown, times_as_long
+from harness import Bench, heading, line, race, shown, timer, times_as_long
 from labelled_tables import read
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
@@ -36,6 +36,15 @@ def miss_forest(table: pd.DataFrame, rounds: int = 3) -> pd.DataFrame:
         model = kind(max_features="sqrt", n_jobs=-1, random_state=0)
         filled.loc[~known, name] = model.fit(X[known], table.loc[known, name]).predict(X[~known])
     return filled
+
+
+def mice_forest(table: pd.DataFrame) -> pd.DataFrame:
+    """LightGBM's own predictions, which have less error than its random draws."""
+    levels = {name: "category" for name, column in table.items() if not is_number(column)}
+    named = table.astype(levels).set_axis([f"c{at}" for at in range(table.shape[1])], axis=1)
+    kernel = miceforest.ImputationKernel(named, mean_match_candidates=0, random_state=0)
+    kernel.mice(3)
+    return kernel.complete_data().set_axis(table.columns, axis=1).astype(table.dtypes)
 
 
 def iterative(table: pd.DataFrame) -> pd.DataFrame:
@@ -79,26 +88,26 @@ def hidden(table: pd.DataFrame, by_other_columns: bool) -> tuple[pd.DataFrame, p
     return table, table.mask(np.random.default_rng(0).random(table.shape) < chances)
 
 
-def timed(imputer: Imputer, truth: pd.DataFrame, gappy: pd.DataFrame) -> tuple[float, float]:
-    start = time.perf_counter()
-    filled = imputer(gappy)
-    return time.perf_counter() - start, error(truth, gappy, filled)
+def cells(imputers: list[Imputer], truth: pd.DataFrame, gappy: pd.DataFrame) -> list[str]:
+    filled: dict[Imputer, pd.DataFrame] = {}
+    timers = (timer(lambda own=own: filled.update({own: own(gappy)})) for own in imputers)
+    ours, *theirs = race(*timers)
+    times = shown(ours), *(times_as_long(seconds, ours) for seconds in theirs)
+    return [
+        f"{error(truth, gappy, filled[own]):.3f}, {time}"
+        for own, time in zip(imputers, times, strict=True)
+    ]
 
 
 def run(bench: Bench) -> None:
     imputers: dict[str, Imputer] = {
         "mixdist": mixdist.MixedImputer().fit_transform,
-        '5 neighbours, `"uniform"`': mixdist.MixedImputer(5, weights="uniform").fit_transform,
         "missForest's method": miss_forest,
+        "`miceforest`": mice_forest,
         "`IterativeImputer`": iterative,
     }
-    heading("Error", *imputers, "Our time", "missForest ÷ ours")
+    heading("Error, and time", *imputers)
     for name, by_others in [*((name, False) for name in HELD_OUT), (HELD_OUT[2], True)]:
         if (table := read(name, bench.data)) is not None:
-            truth, gappy = hidden(table, by_others)
-            seconds, errors = zip(
-                *(timed(each, truth, gappy) for each in imputers.values()), strict=True
-            )
             title = name + ", gaps by another column" * by_others
-            ratio = times_as_long(seconds[2], seconds[0])
-            line(title, *(f"{own:.3f}" for own in errors), shown(seconds[0]), ratio)
+            line(title, *cells([*imputers.values()], *hidden(table, by_others)))

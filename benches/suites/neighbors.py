@@ -1,6 +1,5 @@
 """Neighbours."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -14,13 +13,12 @@ from harness import (
     comparisons,
     heading,
     line,
-    peak_megabytes,
     race,
     shown,
     timer,
     times_as_long,
 )
-from mixdist import BallTree, MixedImputer, MixedMetric
+from mixdist import HDBSCAN, BallTree, MixedMetric
 from scipy.spatial import cKDTree
 from sklearn.datasets import make_blobs
 
@@ -29,8 +27,8 @@ WIDE = {"n_numeric": 30, "n_nominal": 10, "n_noise_nominal": 10}
 _SAMPLED_ROWS = 1_000
 
 
-def search(frame: pd.DataFrame, **options: Any) -> Any:
-    return MixedMetric(**options).fit(frame).kneighbors(n_neighbors=K)
+def search(frame: pd.DataFrame, k: int = K, **options: Any) -> Any:
+    return MixedMetric(**options).fit(frame).kneighbors(n_neighbors=k)
 
 
 def shapes() -> dict[str, tuple[pd.DataFrame, dict[str, Any]]]:
@@ -69,32 +67,40 @@ def beside_every_distance() -> None:
         line(name, size, shown(ours), shown(every), times_as_long(every, ours))
 
 
-def questions() -> dict[str, Callable[[], Any]]:
-    votes, gappy = (
-        read("stevedata/TV16") for read in (search_tables.complete, search_tables.with_gaps)
-    )
-    radius = float(np.median(search(votes)[0][:, -1]))
-    even, odd = votes.iloc[::2], votes.iloc[1::2]
-    return {
-        "half of TV16 against the other half": lambda: (
-            MixedMetric().fit(even).kneighbors(odd, n_neighbors=K)
-        ),
-        "TV16, within the median tenth distance": lambda: (
-            MixedMetric().fit(votes).index().radius_neighbors(radius=radius)
-        ),
-        'TV16, `match_on="female"`': lambda: (
-            MixedMetric().fit(votes).index().kneighbors(n_neighbors=K, match_on="female")
-        ),
-        "`MixedImputer` on TV16 with its gaps": lambda: MixedImputer().fit_transform(gappy),
+def many_levels(n_rows: int) -> dict[str, pd.DataFrame]:
+    random = np.random.default_rng(0)
+
+    def levels(rows_each: int) -> pd.Categorical:
+        return pd.Categorical(random.integers(n_rows // rows_each, size=n_rows))
+
+    x, y = random.normal(size=(2, n_rows))
+    tables = {
+        "two numbers and a store of 10 rows a level": {"x": x, "y": y, "store": levels(10)},
+        "customer, product, amount and day": {
+            "customer": levels(10),
+            "product": levels(100),
+            "amount": np.exp(x),
+            "day": random.integers(365, size=n_rows),
+        },
+        "user, item and a flag": {"user": levels(10), "item": levels(100), "liked": x > 0.5},
     }
+    return {name: pd.DataFrame(columns) for name, columns in tables.items()}
+
+
+def growth_with_many_levels() -> None:
+    heading("Table", "Work", "100,000 rows", "1,000,000 rows", "Growth")
+    small, large = many_levels(100_000), many_levels(1_000_000)
+    for name in small:
+        for work, call in {"10 neighbours": search, "HDBSCAN": HDBSCAN().fit}.items():
+            times = [race(timer(partial(call, own[name])))[0] for own in (small, large)]
+            line(name, work, *map(shown, times), times_as_long(*times[::-1]))
 
 
 def run(bench: Bench) -> None:
     beside_every_distance()
+    growth_with_many_levels()
 
     comparisons()
-    for work, call in questions().items():
-        compare(work, call, {})
     small, large = blobs(20_000), blobs(1_000_000)
     old = bench.old(f"MixedMetric().fit(X).kneighbors(n_neighbors={K})", small)
     compare("blobs, 20,000 × 7", lambda: search(small), {"mixdist 0.1.0": old})
@@ -102,23 +108,12 @@ def run(bench: Bench) -> None:
     compare("blobs, 1,000,000 × 7", lambda: search(large), {"ours, one thread": alone})
     for table in bench.tables(least_rows=50_000):
         work = f"{table.name}, {len(table.frame):,} rows"
-        compare(work, partial(search, table.frame, **table.options), {})
-    repeated = large.iloc[np.random.default_rng(0).integers(20, size=len(large))]
-    compare("1,000,000 rows, 20 distinct", lambda: search(repeated), {})
-    index, record = MixedMetric().fit(large).index(), large.iloc[7].to_dict()
-    compare("one dict, index of 1,000,000 rows", lambda: index.kneighbors(record, K), {})
-
+        ten, thirty = (partial(search, table.frame, k, **table.options) for k in (K, 30))
+        compare(work, ten, {"ours, 30 neighbours": timer(thirty)})
     for dimensions in (8, 3):
         points = make_blobs(200_000, dimensions, centers=20, random_state=0)[0]
         compare(
             f"`BallTree`, 200,000 points in {dimensions} dimensions",
             lambda p=points: BallTree(p).query(p, K),
             {"cKDTree": timer(lambda p=points: cKDTree(p).query(p, K, workers=bench.threads))},
-        )
-
-    heading("All rows' 10 neighbours", "Peak memory beyond input and output")
-    for frame in (small, large):
-        line(
-            f"blobs, {len(frame):,} rows",
-            f"{peak_megabytes(search, frame) - len(frame) * K * 16 / 1e6:.0f} MB",
         )

@@ -10,6 +10,7 @@ from harness import Bench, blobs, compare, comparisons, timer
 from mixdist import MixedImputer, MixedMetric, OutlierDetector
 from sklearn import neighbors
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import IsolationForest
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -51,6 +52,8 @@ def predictions(name: str, frame: pd.DataFrame, labels: pd.Series | None) -> Non
         compare(f"`{kind}`, {name}", functools.partial(run, model), peers)
     factor = functools.partial(neighbors.LocalOutlierFactor, 10)
     peers = one_hot_peers(factor, frame, lambda model: model.fit_predict(frame))
+    isolation = make_pipeline(one_hot_step(frame), IsolationForest(n_jobs=-1))
+    peers["`IsolationForest`, another method"] = timer(lambda: isolation.fit_predict(frame))
     compare(f"`OutlierDetector`, {name}", lambda: OutlierDetector().fit_predict(frame), peers)
 
 
@@ -64,14 +67,6 @@ def imputation() -> None:
         "imputer, 20,000 × 10 numbers, 10% missing",
         lambda: MixedImputer().fit_transform(numbers),
         {"scikit-learn's KNNImputer": timer(lambda: KNNImputer().fit_transform(numbers))},
-    )
-    random, fine = np.random.default_rng(0), blobs(1_000_000)
-    fine["num_0"] = fine["num_0"].mask(random.random(len(fine)) < 0.1)
-    coarse = fine.iloc[random.integers(50, size=len(fine))].assign(num_0=fine["num_0"].to_numpy())
-    compare(
-        "imputer, 1,000,000 rows with 50 sets of predictors",
-        lambda: MixedImputer().fit_transform(coarse),
-        {"ours, blobs": timer(lambda: MixedImputer().fit_transform(fine))},
     )
 
 

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import search_tables
-from harness import Bench, Timer, heading, line, shown, timer, times_as_long
+from harness import Bench, Timer, heading, line, race, shown, timer, times_as_long
 from mixdist import MixedMetric
 from peers import approximate_searches, exact_searches, l1_form, recall
 
 K = 10
-OUR_TURNS = 5
 
 
 def tables(bench: Bench) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
@@ -47,8 +46,8 @@ def run(bench: Bench) -> None:
         exact = exact_searches(frame, metric, K, bench.threads)
         guesses = approximate_searches(points, K, bench.threads)
         guesses = {peer: keeping(answers, peer, guess) for peer, guess in guesses.items()}
-        times = {peer: once() for peer, once in {**exact, **guesses}.items()}
-        times["mixdist"] = statistics.median(timer(search)() for _ in range(OUR_TURNS))
+        timers = {"mixdist": timer(search), **exact, **guesses}
+        times = dict(zip(timers, race(*timers.values()), strict=True))
         best = [min(times[peer] for peer in peers) for peers in (exact, guesses)]
         for kind, seconds in zip(ratios, best, strict=True):
             ratios[kind].append(seconds / times["mixdist"])

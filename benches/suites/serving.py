@@ -63,7 +63,8 @@ def boosted(seeds: pd.DataFrame, others: pd.DataFrame, seed: int, threads: int) 
     """Its audience, against a sample of as many candidates as `lookalikes` draws."""
     both = pd.concat([seeds, others])
     both = both.astype(dict.fromkeys(both.select_dtypes(exclude="number"), "category"))
-    sampled = np.sort(np.random.default_rng(seed).choice(len(others), BACKGROUND, replace=False))
+    size = min(BACKGROUND, len(others))
+    sampled = np.sort(np.random.default_rng(seed).choice(len(others), size, replace=False))
     rows = np.r_[: len(seeds), len(seeds) + sampled]
     model = lightgbm.LGBMClassifier(n_jobs=threads, verbose=-1).fit(
         both.iloc[rows], rows < len(seeds)

@@ -14,11 +14,12 @@ import pyarrow
 from harness import Bench, Timer, blobs, heading, line, race, shown, timer, times_as_long
 from mixdist import (
     KAMILA,
+    KNeighborsClassifier,
     KPrototypes,
     MixedImputer,
     MixedMetric,
-    OutlierDetector,
     _core,
+    lookalikes,
     match,
     profile_clusters,
 )
@@ -54,7 +55,7 @@ def shapes() -> Iterator[Shape]:
     yield Shape("k = 1", plain, k=1)
     yield Shape("k = 500", plain, k=500)
     yield Shape("ours on one thread", plain, environment={"RAYON_NUM_THREADS": "1"})
-    if "avx2" in _core.simd_levels():
+    if "avx512" in _core.simd_levels():
         yield Shape("ours with AVX2", plain, environment={"MIXDIST_SIMD": "avx2"})
     yield Shape("all nominal", blobs(ROWS, n_numeric=0, n_nominal=8))
     yield Shape("all numeric", blobs(ROWS, n_numeric=10, n_nominal=0, n_noise_nominal=0))
@@ -124,17 +125,21 @@ def other_calls(shape: Shape) -> dict[str, Callable[[], Any]]:
     gappy = shape.convert(
         shape.frame.mask(np.random.default_rng(0).random(shape.frame.shape) < 0.01)
     )
+    first = shape.frame.iloc[:, 0].rank(method="dense", na_option="top")
+    classes = (first > first.median()).to_numpy()
     cases, controls = table[: len(table) // 20], table[len(table) // 20 :]
     return {
-        "informative `fit`": lambda: MixedMetric("informative").fit(table),
-        "`close_pairs`": lambda: MixedMetric().fit(table).index().close_pairs(1e-4),
+        "classifier, fit and predict": lambda: (
+            KNeighborsClassifier().fit(controls, classes[len(cases) :]).predict(cases)
+        ),
+        "`lookalikes`": lambda: lookalikes(cases, controls, len(controls) // 9),
+        "index, and an update": lambda: MixedMetric().fit(table).index().updated(remove=[0]),
         "16 principal axes": lambda: MixedMetric(
             n_components=16, projection="principal"
         ).fit_transform(table),
         "`KAMILA`": lambda: KAMILA(n_init=3, random_state=0).fit(table),
         "`profile_clusters`": lambda: profile_clusters(table, labels),
-        "`OutlierDetector`": lambda: OutlierDetector().fit(table),
-        "`match`, 1 in 20": lambda: match(cases, controls),
+        "`match`, with propensity": lambda: match(cases, controls, propensity=True),
         "imputer, 1% more gaps": lambda: MixedImputer().fit_transform(gappy),
     }
 
