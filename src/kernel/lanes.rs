@@ -24,6 +24,13 @@ pub fn pop(lanes: &mut Lanes) -> usize {
     lane
 }
 
+/// One bit for each lane of a mask. Its own `to_bitmask` takes PEXT on AVX2, which would double the
+/// time of a search on AMD processors before Zen 3.
+#[inline(always)]
+pub fn bits<S: Simd>(mask: mask16x32<S>) -> Lanes {
+    mask.narrow(mask).to_bitmask() as Lanes
+}
+
 /// A value by which children or rows are ranked.
 pub trait Key: Copy + PartialOrd {
     /// The lanes that are at most `limit`.
@@ -34,14 +41,14 @@ pub trait Key: Copy + PartialOrd {
 }
 
 macro_rules! rank_by {
-    ($element:ty, $vector:ident, $lanes:literal) => {
+    ($element:ty, $vector:ident, $lanes:literal, $bits:expr) => {
         impl Key for $element {
             #[inline(always)]
             fn at_most<S: Simd>(simd: S, keys: &[Self; LANES], limit: Self) -> Lanes {
                 let mut lanes = 0;
                 for (position, keys) in keys.as_chunks::<$lanes>().0.iter().enumerate() {
                     let within = $vector::load_array_ref(simd, keys).simd_le(limit);
-                    lanes |= (within.to_bitmask() as Lanes) << (position * $lanes);
+                    lanes |= ($bits(within) as Lanes) << (position * $lanes);
                 }
                 lanes
             }
@@ -62,9 +69,9 @@ macro_rules! rank_by {
     };
 }
 
-rank_by!(f32, f32x16, 16);
-rank_by!(f64, f64x8, 8);
-rank_by!(u16, u16x32, 32);
+rank_by!(f32, f32x16, 16, SimdMask::to_bitmask);
+rank_by!(f64, f64x8, 8, SimdMask::to_bitmask);
+rank_by!(u16, u16x32, 32, bits);
 
 /// Lowers each of `least` to the key in its lane.
 #[inline(always)]
@@ -153,9 +160,9 @@ pub fn sort_by_key<S: Simd>(simd: S, values: &mut [u64]) {
     // Equal keys take the places after the first of them, one by one.
     let mut taken = [0_u8; FEW];
     for (&value, &key) in copy[..values.len()].iter().zip(&keys) {
-        let mut below = low.simd_lt(key).to_bitmask();
+        let mut below = u64::from(bits(low.simd_lt(key)));
         if values.len() > LANES {
-            below |= high.simd_lt(key).to_bitmask() << LANES;
+            below |= u64::from(bits(high.simd_lt(key))) << LANES;
         }
         let place = below.count_ones() as usize % FEW;
         values[place + usize::from(taken[place])] = value;

@@ -240,7 +240,7 @@ impl RowTest<'_> {
         let mut lanes = Lanes::MAX;
         for gate in self.gates {
             let cells = load(simd, leaf, gate.plane as usize);
-            lanes &= (cells.simd_ge(gate.code) & cells.simd_le(gate.with)).to_bitmask() as Lanes;
+            lanes &= lanes::bits(cells.simd_ge(gate.code) & cells.simd_le(gate.with));
         }
         lanes
     }
@@ -295,7 +295,7 @@ impl BoxTest<'_> {
         for gate in self.gates {
             let low = load(simd, node, gate.plane as usize);
             let high = load(simd, node, gate.plane as usize + 1);
-            lanes &= (low.simd_le(gate.with) & high.simd_ge(gate.code)).to_bitmask() as Lanes;
+            lanes &= lanes::bits(low.simd_le(gate.with) & high.simd_ge(gate.code));
         }
         (Aligned(sum.to_array()), lanes)
     }
