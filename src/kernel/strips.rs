@@ -174,13 +174,12 @@ fn any_distances<S: Simd>(simd: S, metric: &Metric, query: &[f64], strip: &[Stri
     let zero = f64x8::splat(simd, 0.0);
     let (mut costs, mut weights) = ([zero; VECTORS], [zero; VECTORS]);
     for ((term, &value), cells) in metric.terms().iter().zip(query).zip(strip) {
-        let cells = load(simd, &cells.0);
+        let sums = costs.iter_mut().zip(&mut weights).zip(load(simd, &cells.0));
         if !value.is_nan() {
-            add_observed(term, value, cells, &mut costs, &mut weights);
-        }
+            add_known(simd, term, value, sums);
         // Under Gower's rule a gap adds nothing.
-        if term.gap_cost > 0.0 || term.gap_weight > 0.0 {
-            add_gaps(simd, term, value, cells, &mut costs, &mut weights);
+        } else if term.gap_cost > 0.0 || term.gap_weight > 0.0 {
+            add_gap(simd, term, sums);
         }
     }
     for (cost, weight) in costs.iter_mut().zip(weights) {
@@ -189,66 +188,56 @@ fn any_distances<S: Simd>(simd: S, metric: &Metric, query: &[f64], strip: &[Stri
     costs
 }
 
-/// Adds the pairs of a known `value` with the known `cells`.
+/// The sum of costs, the sum of weights, and the cells.
+type Sums<'a, S> = ((&'a mut f64x8<S>, &'a mut f64x8<S>), f64x8<S>);
+
+/// Adds the pairs of a known `value` with the cells.
+///
+/// Every lane adds something, if only 0. Keeping the old sum in some lanes would take a masked
+/// store, which is slow on AMD processors.
 #[inline(always)]
-fn add_observed<S: Simd>(
+fn add_known<'a, S: Simd>(
+    simd: S,
     term: &Term,
     value: f64,
-    cells: Vectors<S>,
-    costs: &mut Vectors<S>,
-    weights: &mut Vectors<S>,
+    sums: impl Iterator<Item = Sums<'a, S>>,
 ) {
-    let sums = costs.iter_mut().zip(weights).zip(cells);
+    let [zero, full_cost, full_weight, gap_cost, gap_weight] =
+        [0.0, term.cost, term.weight, term.lone_gap_cost(value), term.gap_weight]
+            .map(|each| f64x8::splat(simd, each));
     match term.rule {
         Rule::Difference => {
             for ((cost, weight), cell) in sums {
-                let observed = cell.simd_eq(cell);
-                *cost = observed.select(*cost + (cell - value).abs() * term.cost, *cost);
-                *weight = observed.select(*weight + term.weight, *weight);
+                *cost += cell.is_nan().select(gap_cost, (cell - value).abs() * full_cost);
+                *weight += cell.is_nan().select(gap_weight, full_weight);
             }
         }
         Rule::Equality | Rule::Presence => {
-            // Two absences are skipped by comparing with a value that only presence exceeds.
-            let floor = if term.is_absence(value) { 0.0 } else { f64::NEG_INFINITY };
+            let alike_weight = if term.is_absence(value) { zero } else { full_weight };
             for ((cost, weight), cell) in sums {
-                let differs = cell.simd_lt(value) | cell.simd_gt(value);
-                *cost = differs.select(*cost + term.cost, *cost);
-                *weight = cell.simd_gt(floor).select(*weight + term.weight, *weight);
+                let (is_gap, is_alike) = (cell.is_nan(), cell.simd_eq(value));
+                *cost += is_gap.select(gap_cost, is_alike.select(zero, full_cost));
+                *weight += is_gap.select(gap_weight, is_alike.select(alike_weight, full_weight));
             }
         }
         Rule::Caliper => {
             for ((cost, _), cell) in sums {
                 let caliper = cell.abs().max(value.abs()) * EDGE + term.caliper;
-                *cost = (cell - value).abs().simd_gt(caliper).select(*cost + term.cost, *cost);
+                let known = (cell - value).abs().simd_gt(caliper).select(full_cost, zero);
+                *cost += cell.is_nan().select(gap_cost, known);
             }
         }
     }
 }
 
-/// Adds the pairs in which `value` or the cell is missing.
+/// Adds the pairs of a gap with the cells.
 #[inline(always)]
-fn add_gaps<S: Simd>(
-    simd: S,
-    term: &Term,
-    value: f64,
-    cells: Vectors<S>,
-    costs: &mut Vectors<S>,
-    weights: &mut Vectors<S>,
-) {
-    let sums = costs.iter_mut().zip(weights).zip(cells);
-    if value.is_nan() {
-        let least = f64x8::splat(simd, term.gap_cost);
-        for ((cost, weight), cell) in sums {
-            let apart = (cell - term.query_stand_in).abs() * term.cost;
-            let lone = apart.simd_gt(least).select(apart, least);
-            *cost += cell.is_nan().select(f64x8::splat(simd, term.two_gaps_cost), lone);
-            *weight += term.gap_weight;
-        }
-    } else {
-        let lone = term.lone_gap_cost(value);
-        for ((cost, weight), cell) in sums {
-            *cost = cell.is_nan().select(*cost + lone, *cost);
-            *weight = cell.is_nan().select(*weight + term.gap_weight, *weight);
-        }
+fn add_gap<'a, S: Simd>(simd: S, term: &Term, sums: impl Iterator<Item = Sums<'a, S>>) {
+    let least = f64x8::splat(simd, term.gap_cost);
+    for ((cost, weight), cell) in sums {
+        let apart = (cell - term.query_stand_in).abs() * term.cost;
+        let lone = apart.simd_gt(least).select(apart, least);
+        *cost += cell.is_nan().select(f64x8::splat(simd, term.two_gaps_cost), lone);
+        *weight += term.gap_weight;
     }
 }

@@ -103,8 +103,12 @@ impl<'a> Chosen<'a> {
 
 #[inline(always)]
 pub fn settle(distances: &mut [f64]) {
-    for distance in distances {
-        *distance = if distance.is_nan() { NOTHING_IN_COMMON } else { *distance };
+    // Looking first spares most tables the masked stores, which are slow on AMD processors.
+    if distances.iter().fold(false, |any, distance| any | distance.is_nan()) {
+        distances
+            .iter_mut()
+            .filter(|each| each.is_nan())
+            .for_each(|each| *each = NOTHING_IN_COMMON);
     }
 }
 
