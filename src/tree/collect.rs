@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::k_best::{KBest, Ranked};
+use super::k_best::KBest;
 use super::topology::Child;
 use crate::kernel::lanes::Lanes;
 use crate::{Error, Result, memory};
@@ -17,17 +17,13 @@ pub struct Hit {
     pub row: u32,
 }
 
-impl Ranked for Hit {
-    type Key = u128;
-
+impl Hit {
     /// Distances are not negative, so their bits sort as they do. NaN sorts after all.
     #[inline(always)]
-    fn key(self) -> u128 {
+    pub fn key(self) -> u128 {
         u128::from(self.distance.to_bits()) << 64 | u128::from(self.row)
     }
-}
 
-impl Hit {
     /// The limit of a collector that wants nothing more.
     pub const CLOSED: Self = Self { distance: 0.0, row: 0 };
 
@@ -89,7 +85,7 @@ pub trait Collector {
 
 /// The k nearest rows.
 pub struct Nearest {
-    hits: KBest<Hit>,
+    hits: KBest,
     limit: Hit,
     excluded: u32,
 }
