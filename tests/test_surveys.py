@@ -151,3 +151,13 @@ def test_a_no_among_gaps_is_no_tick_and_a_rare_list_makes_no_set(table):
     with pytest.warns(TableWarning, match="constant.*'v'"):
         metric = equal(table(v=["No", None] * 46, note=notes))
     assert metric.columns_["kind"].tolist() == ["ignore", "nominal"]
+
+
+def test_the_weights_of_a_table_with_a_set_can_be_given_again():
+    table = pd.DataFrame(
+        {"age": [20.5, 30.0, 41.0, 65.0], "contact": ["email;sms", "sms", "post;email", "sms"]}
+    )
+    first = MixedMetric(kinds={"contact": "set"}).fit(table)
+    again = MixedMetric(first.weights_, kinds={"contact": "set"}).fit(table)
+    assert "contact: sms" in first.weights_
+    pd.testing.assert_series_equal(again.weights_, first.weights_)

@@ -1,13 +1,15 @@
 """Gives a schema's columns their weights."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .. import _core
 from .._schema import overrides
+from .._schema.columns import OptionColumn
 from .._schema.schema import Schema
 from .._typing import Floats
 from .._utils import arguments
@@ -24,8 +26,7 @@ def weighted(
     """`sample` gives encoded rows, if the scheme needs them. Supervised weights start balanced."""
     factors = None
     if settings.scheme == "given":
-        given = overrides.given_weights(schema.header, settings.weights)
-        factors = [given[column.position] for column in schema.columns]
+        factors = _given(schema, settings.weights)
     elif settings.scheme == "informative":
         factors = _core.association(sample(), schema.kinds, job)
     statistics = [(c.kind, c.expected, d) for c, d in zip(schema.columns, diversities, strict=True)]
@@ -37,6 +38,19 @@ def weighted(
         stressed = np.multiply(weights, emphasis_of(schema, settings.emphasis))
         return with_weights(schema, stressed / sizes)
     return _with_weights(schema, weights)
+
+
+def _given(schema: Schema, weights: Any) -> list[float]:
+    """A mapping may also name the options of a set, as `weights_` does."""
+    options: dict[Any, float] = {}
+    if isinstance(weights, (Mapping, pd.Series)):
+        weights = dict(weights.items())
+        for column in schema.columns:
+            if isinstance(column, OptionColumn) and column.label in weights:
+                own = arguments.number(f"weights[{column.label!r}]", weights.pop(column.label))
+                options[column.label] = own * len(schema.slots[column.position])
+    given = overrides.given_weights(schema.header, weights)
+    return [options.get(column.label, given[column.position]) for column in schema.columns]
 
 
 def with_shares_of(model: Schema, schema: Schema) -> Schema:

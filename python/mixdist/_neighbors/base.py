@@ -40,12 +40,10 @@ class NeighborEstimator(RowEstimator):
     def _k(self) -> int:
         return arguments.whole("n_neighbors", self.n_neighbors)
 
-    def _threads_and_bar(self) -> tuple[int | None, Progress]:
-        n_jobs = self.metric_.n_jobs if self.n_jobs is None else self.n_jobs
-        return n_jobs, self.metric_.progress if self.progress == "auto" else self.progress
-
     def _running(self, title: str) -> AbstractContextManager[_core.Job]:
-        return jobs.running(title, *self._threads_and_bar())
+        n_jobs = self.metric_.n_jobs if self.n_jobs is None else self.n_jobs
+        progress = self.metric_.progress if self.progress == "auto" else self.progress
+        return jobs.running(title, n_jobs, progress)
 
     def _learn_rows(self, X: TableLike, y: Any = None) -> RowIndex:
         arguments.whole("n_neighbors", self.n_neighbors)
