@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -103,6 +104,7 @@ def megabytes(field: str) -> float:
 
 
 def _peak(call: Callable[[pd.DataFrame], Any], frame: pd.DataFrame) -> float:
+    warnings.simplefilter("ignore")
     call(frame.head(2_000))
     gc.collect()
     Path("/proc/self/clear_refs").write_text("5")
