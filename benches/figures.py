@@ -40,7 +40,7 @@ def chart(page: Path = DOCS / "benchmarks.md") -> None:
         ax.annotate(row["mixdist"], point, color=CONTENDERS["mixdist"][1], fontsize=8, **beside)
     ax.set_yticks(range(len(rows)), [f"{row['Table']}, {row['Rows × columns']}" for row in rows])
     ax.set(xscale="log", xlabel="Time on two cores; the exact peers' is scaled up from a sample")
-    ax.set_xticks([0.01, 0.1, 1, 10], ["10 ms", "100 ms", "1 s", "10 s"])
+    ax.set_xticks([0.01, 0.1, 1, 10, 100], ["10 ms", "100 ms", "1 s", "10 s", "100 s"])
     ax.set_xlim(left=seconds(rows[0]["mixdist"]) / 3)
     ax.grid(color="#EEEEEE")
     ax.spines[["top", "right"]].set_visible(False)
