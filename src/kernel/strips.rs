@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::{f64x8, prelude::*};
 
 use super::{Aligned, Real};
-use crate::metric::{EDGE, Metric, Rule, Term};
+use crate::metric::{EDGE, Metric, Rule};
 use crate::{Result, Table, memory};
 
 const VECTORS: usize = 4;
@@ -169,75 +169,72 @@ fn plain_distances<S: Simd>(
     costs
 }
 
+/// Costs and weights are added up one after the other, as both together would not fit in 16
+/// registers. Every lane adds something, if only 0: keeping the old sum in some lanes would take a
+/// masked store, which is slow on AMD processors.
 #[inline(always)]
 fn any_distances<S: Simd>(simd: S, metric: &Metric, query: &[f64], strip: &[Strip]) -> Vectors<S> {
-    let zero = f64x8::splat(simd, 0.0);
-    let (mut costs, mut weights) = ([zero; VECTORS], [zero; VECTORS]);
-    for ((term, &value), cells) in metric.terms().iter().zip(query).zip(strip) {
-        let sums = costs.iter_mut().zip(&mut weights).zip(load(simd, &cells.0));
-        if !value.is_nan() {
-            add_known(simd, term, value, sums);
-        // Under Gower's rule a gap adds nothing.
-        } else if term.gap_cost > 0.0 || term.gap_weight > 0.0 {
-            add_gap(simd, term, sums);
-        }
-    }
+    let (mut costs, weights) =
+        (any_costs(simd, metric, query, strip), any_weights(simd, metric, query, strip));
     for (cost, weight) in costs.iter_mut().zip(weights) {
         *cost /= weight.min(metric.total_weight());
     }
     costs
 }
 
-/// The sum of costs, the sum of weights, and the cells.
-type Sums<'a, S> = ((&'a mut f64x8<S>, &'a mut f64x8<S>), f64x8<S>);
-
-/// Adds the pairs of a known `value` with the cells.
-///
-/// Every lane adds something, if only 0. Keeping the old sum in some lanes would take a masked
-/// store, which is slow on AMD processors.
 #[inline(always)]
-fn add_known<'a, S: Simd>(
-    simd: S,
-    term: &Term,
-    value: f64,
-    sums: impl Iterator<Item = Sums<'a, S>>,
-) {
-    let [zero, full_cost, full_weight, gap_cost, gap_weight] =
-        [0.0, term.cost, term.weight, term.lone_gap_cost(value), term.gap_weight]
-            .map(|each| f64x8::splat(simd, each));
-    match term.rule {
-        Rule::Difference => {
-            for ((cost, weight), cell) in sums {
-                *cost += cell.is_nan().select(gap_cost, (cell - value).abs() * full_cost);
-                *weight += cell.is_nan().select(gap_weight, full_weight);
-            }
+fn any_costs<S: Simd>(simd: S, metric: &Metric, query: &[f64], strip: &[Strip]) -> Vectors<S> {
+    let zero = f64x8::splat(simd, 0.0);
+    let mut costs = [zero; VECTORS];
+    for ((term, &value), cells) in metric.terms().iter().zip(query).zip(strip) {
+        let full = f64x8::splat(simd, term.cost);
+        let lone = f64x8::splat(simd, term.lone_gap_cost(value));
+        macro_rules! add {
+            ($cell:ident => $cost:expr) => {
+                for (cost, cells) in costs.iter_mut().zip(cells.0.as_chunks().0) {
+                    let $cell = f64x8::load_array_ref(simd, cells);
+                    *cost += $cost;
+                }
+            };
         }
-        Rule::Equality | Rule::Presence => {
-            let alike_weight = if term.is_absence(value) { zero } else { full_weight };
-            for ((cost, weight), cell) in sums {
-                let (is_gap, is_alike) = (cell.is_nan(), cell.simd_eq(value));
-                *cost += is_gap.select(gap_cost, is_alike.select(zero, full_cost));
-                *weight += is_gap.select(gap_weight, is_alike.select(alike_weight, full_weight));
+        match term.rule {
+            _ if value.is_nan() => add!(cell => {
+                let least = f64x8::splat(simd, term.gap_cost);
+                let apart = (cell - term.query_stand_in).abs() * full;
+                let lone = apart.simd_gt(least).select(apart, least);
+                cell.is_nan().select(f64x8::splat(simd, term.two_gaps_cost), lone)
+            }),
+            Rule::Difference => {
+                add!(cell => cell.is_nan().select(lone, (cell - value).abs() * full))
             }
-        }
-        Rule::Caliper => {
-            for ((cost, _), cell) in sums {
+            Rule::Equality | Rule::Presence => {
+                add!(cell => cell.is_nan().select(lone, cell.simd_eq(value).select(zero, full)))
+            }
+            Rule::Caliper => add!(cell => {
                 let caliper = cell.abs().max(value.abs()) * EDGE + term.caliper;
-                let known = (cell - value).abs().simd_gt(caliper).select(full_cost, zero);
-                *cost += cell.is_nan().select(gap_cost, known);
-            }
+                cell.is_nan().select(lone, (cell - value).abs().simd_gt(caliper).select(full, zero))
+            }),
         }
     }
+    costs
 }
 
-/// Adds the pairs of a gap with the cells.
 #[inline(always)]
-fn add_gap<'a, S: Simd>(simd: S, term: &Term, sums: impl Iterator<Item = Sums<'a, S>>) {
-    let least = f64x8::splat(simd, term.gap_cost);
-    for ((cost, weight), cell) in sums {
-        let apart = (cell - term.query_stand_in).abs() * term.cost;
-        let lone = apart.simd_gt(least).select(apart, least);
-        *cost += cell.is_nan().select(f64x8::splat(simd, term.two_gaps_cost), lone);
-        *weight += term.gap_weight;
+fn any_weights<S: Simd>(simd: S, metric: &Metric, query: &[f64], strip: &[Strip]) -> Vectors<S> {
+    let zero = f64x8::splat(simd, 0.0);
+    let mut weights = [zero; VECTORS];
+    for ((term, &value), cells) in metric.terms().iter().zip(query).zip(strip) {
+        let known = if value.is_nan() { term.gap_weight } else { term.weight };
+        let (known, gap) = (f64x8::splat(simd, known), f64x8::splat(simd, term.gap_weight));
+        if term.is_absence(value) {
+            for (weight, cell) in weights.iter_mut().zip(load(simd, &cells.0)) {
+                *weight += cell.is_nan().select(gap, cell.simd_gt(0.0).select(known, zero));
+            }
+        } else {
+            for (weight, cell) in weights.iter_mut().zip(load(simd, &cells.0)) {
+                *weight += cell.is_nan().select(gap, known);
+            }
+        }
     }
+    weights
 }
