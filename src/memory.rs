@@ -62,8 +62,9 @@ fn address_space_holds(bytes: f64) -> bool {
 #[inline(never)]
 fn settle(granted: bool, len: usize, size: usize) -> Result<()> {
     let bytes = len as f64 * size as f64;
-    // Many small buffers use up the room as one large one does.
-    let small = UNCHECKED.get() + bytes;
+    // Many small buffers use up the room as one large one does. Under a cap, a thread may get no
+    // heap of its own, and then even the least buffer takes a page.
+    let small = UNCHECKED.get() + bytes.max(1024.0);
     let is_due = bytes >= SMALL || small >= HEADROOM / 16.0;
     UNCHECKED.set(if is_due { 0.0 } else { small });
     if granted && (!is_due || address_space_holds(HEADROOM)) {

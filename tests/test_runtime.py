@@ -134,6 +134,7 @@ def test_under_a_memory_cap_large_results_are_refused():
 def test_under_any_memory_cap_a_call_works_or_is_refused():
     names = ["fit", "kneighbors", "transform", "imputer", "classifier", "optimal match"]
     names += ["KAMILA", "KMedoids", "silhouette", "HDBSCAN", "Ward", "wide search", "wide Ward"]
+    names += ["average linkage", "scarce partners", "updated"]
     script = Path(__file__).with_name("memory_caps.py")
     lines = subprocess.check_output([sys.executable, script, "100000", "1", *names], text=True)
     assert lines.count("crashes {}") == len(names) > lines.count(": 0 refused")
