@@ -79,12 +79,9 @@ def profile_clusters(
     columns = fields.pop("column")
     cluster = np.repeat(np.arange(len(columns)), columns.shape[1])
     codes, names = pd.factorize(columns.ravel(), use_na_sentinel=False)
-    index = pd.MultiIndex(
-        [summary.clusters, label_index(names.tolist())],
-        [cluster, codes],
-        names=["cluster", "column"],
-        verify_integrity=False,
-    )
+    levels: Any = summary.clusters, label_index(names.tolist())
+    places: Any = cluster, codes
+    index = pd.MultiIndex(levels, places, names=["cluster", "column"], verify_integrity=False)
     fields = {name: grid.ravel() for name, grid in fields.items()}
     # Else pandas would infer their dtypes, which must not vary with the columns that rank first.
     mixed = {name: pd.Series(fields[name], index, object) for name in ("value", "overall")}
