@@ -264,3 +264,11 @@ def test_a_special_or_read_only_file_is_not_replaced(path):
         with pytest.raises(OSError, match=message):
             equal(B).save(target)
     assert pipe.is_fifo() and path.read_text() == "kept" and len(list(path.parent.iterdir())) == 2
+
+
+def test_a_density_with_a_negative_step_is_refused(path):
+    model = models()["KAMILA"]
+    model._model = {**model._model, "density_step": -0.5}
+    model.save(path)
+    with pytest.raises(ValueError, match="do not fit together"):
+        mixdist.load(path)

@@ -144,6 +144,7 @@ impl Model {
             Self::Kamila(_, mixture) => {
                 mixture.log_probabilities.len() as f64 == levels * clusters as f64
                     && !mixture.density.pieces.is_empty()
+                    && mixture.density.step > 0.0
             }
         };
         let centres_fit = clusters > 0 && values.len() == clusters * axes.len();
