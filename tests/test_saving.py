@@ -272,3 +272,10 @@ def test_a_density_with_a_negative_step_is_refused(path):
     model.save(path)
     with pytest.raises(ValueError, match="do not fit together"):
         mixdist.load(path)
+
+
+def test_a_column_position_that_is_a_bool_is_refused(path):
+    equal(B).save(path)
+    rewrite(path, lambda text: text.replace(b'"position", 1]', b'"position", true]'))
+    with pytest.raises(ValueError, match="columns"):
+        mixdist.load(path)

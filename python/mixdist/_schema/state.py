@@ -72,6 +72,8 @@ def schema_from_state(state: dict[str, Any]) -> Schema:
     sets = {column.position for column in columns if isinstance(column, OptionColumn)}
     others = [column for column in columns if not isinstance(column, OptionColumn)]
     positions = [*(column.position for column in (*others, *dropped)), *sets, *left_out]
+    # True and 1.0 equal 1, but pandas does not take them as positions.
+    require_sound(all(type(position) is int for position in positions), "columns")
     require_sound(len(set(positions) & set(range(len(header.labels)))) == len(positions), "columns")
     require_sound(all(isinstance(reason, str) for reason in left_out.values()), "reasons")
     return Schema(header, columns, dropped, left_out)
