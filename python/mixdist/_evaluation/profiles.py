@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._base import unfitted
 from .._metric.cluster_summary import ClusterSummary
-from .._metric.mixed_metric import MixedMetric, fitted_for
+from .._metric.metric_argument import fitted_for
+from .._metric.mixed_metric import MixedMetric
 from .._schema.columns import NumberColumn, OptionColumn
 from .._schema.overrides import positions_of
 from .._schema.schema import Rows, label_index

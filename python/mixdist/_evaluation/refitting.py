@@ -12,7 +12,8 @@ from .._base import unfitted
 from .._cluster.base import Clusterer
 from .._cluster.medoids import KMedoids
 from .._metric.estimators import MetricEstimator, metric_for
-from .._metric.mixed_metric import MixedMetric, fitted_for
+from .._metric.metric_argument import fitted_for
+from .._metric.mixed_metric import MixedMetric
 from .._schema.schema import Rows
 from .._table.frames import as_frame, is_bare_row, library_of
 from .._typing import Array, Floats, Integers, KindName, TableLike

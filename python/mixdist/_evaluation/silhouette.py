@@ -5,7 +5,8 @@ from typing import Any
 import pandas as pd
 
 from .. import _core
-from .._metric.mixed_metric import MixedMetric, fitted_for
+from .._metric.metric_argument import fitted_for
+from .._metric.mixed_metric import MixedMetric
 from .._typing import Floats, TableLike
 from .._utils import arguments
 

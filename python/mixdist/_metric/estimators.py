@@ -12,7 +12,8 @@ from .._typing import Path, TableLike
 from .._utils import arguments
 from .drift import warn_of_drift
 from .fitted import FittedMetric
-from .mixed_metric import MixedMetric, fitted_for
+from .metric_argument import fitted_for
+from .mixed_metric import MixedMetric
 from .row_index import RowIndex
 
 

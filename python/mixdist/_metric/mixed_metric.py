@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import DTypeLike
 
-from .._base import Transformer, saveable, unfitted
+from .._base import Transformer, saveable
 from .._schema.schema import Rows
 from .._table.frames import as_frame
 from .._typing import (
@@ -29,7 +29,6 @@ from .._typing import (
 )
 from .._utils import arguments
 from .._utils.memory import empty
-from .._utils.messages import brief
 from . import embedding, explanations
 from .cluster_summary import ClusterSummary
 from .drift import drift_report
@@ -660,16 +659,3 @@ class MixedMetric(Transformer):
 
     def _restore(self, state: dict[str, Any]) -> None:
         self._adopt(fitted_from_state(state))
-
-
-def fitted_for(
-    metric: Any, X: TableLike, default: MixedMetric, y: Any = None
-) -> tuple[MixedMetric, Rows]:
-    """A fitted metric as it is, or else a copy fitted on X; and X encoded by it."""
-    metric = default if metric is None else metric
-    if not isinstance(metric, MixedMetric):
-        raise ValueError(f"metric must be a MixedMetric or None, got metric={brief(metric)}")
-    if metric.__sklearn_is_fitted__():
-        return metric, metric._fitted.encode(X)
-    metric = unfitted(metric).fit(X, y)
-    return metric, metric._fitted.own_rows()

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from .. import _core
-from .._metric.mixed_metric import MixedMetric, fitted_for
+from .._metric.metric_argument import fitted_for
+from .._metric.mixed_metric import MixedMetric
 from .._metric.row_index import RowIndex
 from .._metric.supervised import Targets
 from .._schema.schema import Rows

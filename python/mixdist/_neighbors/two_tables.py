@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from .. import _core
-from .._metric.mixed_metric import MixedMetric, fitted_for
+from .._metric.metric_argument import fitted_for
+from .._metric.mixed_metric import MixedMetric
 from .._schema.schema import Rows, Schema
 from .._table.frames import as_frame
 from .._table.joining import stacked

@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from .._evaluation.profiles import Profiled
 from .._evaluation.refitting import cluster_sizes
 from .._evaluation.silhouette import silhouette_samples
-from .._metric.mixed_metric import MixedMetric, fitted_for
+from .._metric.metric_argument import fitted_for
+from .._metric.mixed_metric import MixedMetric
 from .._typing import TableLike
 from .._utils import arguments
 from .._utils.drawing import colour_of, largest_clusters, short_text, titled_axes
