@@ -12,6 +12,9 @@ use crate::{Error, Result};
 const ALWAYS_GRANTED: f64 = 32e6;
 const SMALL: f64 = 64e3;
 const HEADROOM: f64 = 8e6;
+/// Under a cap, a thread may get no heap of its own, and then even the least buffer takes a page.
+/// Counting a quarter of that is enough, as a look is due after a sixteenth of the headroom.
+const LEAST_COUNTED: f64 = 1024.0;
 
 thread_local! {
     /// The bytes that this thread was granted since it last looked for headroom.
@@ -62,9 +65,8 @@ fn address_space_holds(bytes: f64) -> bool {
 #[inline(never)]
 fn settle(granted: bool, len: usize, size: usize) -> Result<()> {
     let bytes = len as f64 * size as f64;
-    // Many small buffers use up the room as one large one does. Under a cap, a thread may get no
-    // heap of its own, and then even the least buffer takes a page.
-    let small = UNCHECKED.get() + bytes.max(1024.0);
+    // Many small buffers use up the room as one large one does.
+    let small = UNCHECKED.get() + bytes.max(LEAST_COUNTED);
     let is_due = bytes >= SMALL || small >= HEADROOM / 16.0;
     UNCHECKED.set(if is_due { 0.0 } else { small });
     if granted && (!is_due || address_space_holds(HEADROOM)) {
