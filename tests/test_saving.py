@@ -173,6 +173,12 @@ def rewrite(path, change):
             "not a mixdist model",
         ),
         (lambda path: rewrite(path, lambda text: text.replace(b'"<f8"', b'"|O"')), "not allowed"),
+        (
+            lambda path: rewrite(
+                path, lambda text: text.replace(b'"position", 1]', b'"position", true]')
+            ),
+            "columns",
+        ),
     ],
 )
 def test_a_bad_file_gets_a_clear_error(path, damage, message):
@@ -271,11 +277,4 @@ def test_a_density_with_a_negative_step_is_refused(path):
     model._model = {**model._model, "density_step": -0.5}
     model.save(path)
     with pytest.raises(ValueError, match="do not fit together"):
-        mixdist.load(path)
-
-
-def test_a_column_position_that_is_a_bool_is_refused(path):
-    equal(B).save(path)
-    rewrite(path, lambda text: text.replace(b'"position", 1]', b'"position", true]'))
-    with pytest.raises(ValueError, match="columns"):
         mixdist.load(path)
