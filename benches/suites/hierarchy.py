@@ -10,7 +10,7 @@ import genieclust
 import hdbscan
 import numpy as np
 import pandas as pd
-from harness import Bench, compare, comparisons, race, timer
+from harness import Bench, blobs, compare, comparisons, race, timer
 from mixdist import HDBSCAN, MixedMetric, linkage
 from peers import l1_form
 from sklearn.base import clone
@@ -75,7 +75,19 @@ def against_peers(bench: Bench, name: str, frame: pd.DataFrame, options: Options
         compare(f"{name}, {work}", partial(ours, work, options, bench.threads, frame), timers)
 
 
+def with_gaps(bench: Bench, name: str, frame: pd.DataFrame, options: Options) -> None:
+    """Only a peer that is given the matrix can take missing values."""
+    distances = metric_of(options, bench.threads).fit(frame).pairwise(condensed=True)
+    for method in ("ward", "average"):
+        peers = {"`fastcluster`": partial(fastcluster_seconds, distances, method)}
+        compare(f"{name}, {method}", partial(ours, method, options, bench.threads, frame), peers)
+
+
 def run(bench: Bench) -> None:
     comparisons()
     for real in bench.tables(least_rows=ROWS, most_rows=100_000):
         against_peers(bench, real.name, real.complete().sample(ROWS, random_state=0), real.options)
+    for real in bench.tables(least_rows=100_001):
+        sample = real.frame.sample(ROWS, random_state=0)
+        with_gaps(bench, f"{real.name} with its gaps", sample, real.options)
+    with_gaps(bench, "blobs, 5% missing", blobs(ROWS, missing_rate=0.05), {})
